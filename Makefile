@@ -1,0 +1,67 @@
+# `make` only builds. README.md lists the other targets.
+
+VERSION := 0.1.0
+BUILD ?= build
+
+# Only the programs that call a library load it: see --as-needed below.
+PACKAGES := yaml-0.1 libcjson libpcre2-8 libcrypto sqlite3 libsystemd libcurl libgit2 libmicrohttpd
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
+PACKAGE_LIBS := $(shell pkg-config --silence-errors --libs $(PACKAGES))
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSYNCD_VERSION='"$(VERSION)"' -I.
+ifdef SANITIZE
+SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+COMPILE = $(CC) $(SOURCE_FLAGS) $(PACKAGE_CFLAGS) $(WARNINGS) -fstack-protector-strong \
+	-ffunction-sections -fdata-sections $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
+
+MAINS := $(wildcard agent/daemon/main.c agent/ctl/main.c)
+SOURCES := $(filter-out $(MAINS),$(wildcard transform/*/*.c store/*.c agent/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+LIBRARY := $(BUILD)/libsyncd.a
+PROGRAMS := $(if $(filter agent/daemon/%,$(MAINS)),$(BUILD)/syncd) \
+	$(if $(filter agent/ctl/%,$(MAINS)),$(BUILD)/syncctl)
+
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
+UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+
+.PHONY: all unit clean
+.SECONDARY:
+all: $(LIBRARY) $(PROGRAMS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC   $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+# The migrations are embedded with .incbin, which the compiler's dependency files miss.
+$(BUILD)/obj/store/migrate.o: $(wildcard migrations/*.sql)
+
+$(LIBRARY): $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(BUILD)/syncd: $(BUILD)/obj/agent/daemon/main.o $(LIBRARY)
+	@echo "  LINK $@"
+	@$(LINK) $^ $(PACKAGE_LIBS) -lm -o $@
+
+$(BUILD)/syncctl: $(BUILD)/obj/agent/ctl/main.o $(LIBRARY)
+	@echo "  LINK $@"
+	@$(LINK) $^ $(PACKAGE_LIBS) -lm -o $@
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(PACKAGE_LIBS) -lcmocka -lm -o $@
+
+unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do $$test; done
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard tests/*.mk systemd/*.mk)
