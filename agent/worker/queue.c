@@ -1,0 +1,88 @@
+/* The parent's side of worker.h: a queue for each name of worker. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/system/timer.h"
+#include "agent/worker/wire.h"
+#include "transform/base/text.h"
+#include "transform/base/vector.h"
+
+enum {
+    FRESH_LIMIT = 4,    /* Workers of one name that are running and not yet slow. */
+    RUNNING_LIMIT = 32, /* The same with the slow ones: this bounds memory. */
+};
+#define SLOW_AFTER (1 * SECONDS)
+
+struct Worker {
+    Arena arena;
+    const char *name;
+    ChildOptions options;
+    int descriptor; /* Our own copy, since the worker may have to wait. */
+    Child *child;
+    Timer fresh; /* Runs until the worker counts as slow. */
+    WorkerCallback *callback;
+    void *context;
+};
+
+static Vector workers; /* In order of arrival. */
+
+static void start_next(const char *name);
+
+static void on_slow(void *context) {
+    const Worker *worker = context;
+    start_next(worker->name);
+}
+
+static void on_ended(void *context, Error *error, ChildResult *result) {
+    Worker *worker = context;
+    WorkerCallback *callback = worker->callback;
+    void *callback_context = worker->context;
+    error = wire_read_answer(worker->name, error, result);
+    worker->child = NULL;
+    worker_cancel(worker);
+    callback(callback_context, error, &result->output);
+}
+
+static void start_next(const char *name) {
+    size_t running = 0;
+    size_t fresh = 0;
+    Worker *next = NULL;
+    VECTOR_EACH (Worker, worker, &workers) {
+        if (!text_equal(worker->name, name))
+            continue;
+        running += worker->child != NULL;
+        fresh += timer_is_running(&worker->fresh);
+        if (!worker->child && !next)
+            next = worker;
+    }
+    if (!next || fresh >= FRESH_LIMIT || running >= RUNNING_LIMIT)
+        return;
+    next->child = child_start(&next->options, on_ended, next);
+    timer_start(&next->fresh, SLOW_AFTER, on_slow, next);
+}
+
+Worker *worker_start(const WorkerRequest *request, WorkerCallback *callback, void *context) {
+    Worker *worker = NEW(Worker);
+    worker->name = arena_strdup(&worker->arena, request->name);
+    worker->options = wire_child_options(&worker->arena, request);
+    worker->descriptor = request->descriptor ? fcntl(*request->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    worker->options.descriptors = &worker->descriptor;
+    worker->callback = callback;
+    worker->context = context;
+    vector_push(NULL, &workers, worker);
+    start_next(worker->name);
+    return worker;
+}
+
+void worker_cancel(Worker *worker) {
+    if (!worker)
+        return;
+    vector_remove(&workers, worker);
+    child_cancel(worker->child);
+    timer_stop(&worker->fresh);
+    close_descriptor(&worker->descriptor);
+    start_next(worker->name);
+    arena_free(&worker->arena);
+    free(worker);
+}

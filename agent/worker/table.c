@@ -1,0 +1,73 @@
+/* The child's side of worker.h: which workers there are, and what surrounds each. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/system/file.h"
+#include "agent/system/heartbeat.h"
+#include "agent/worker/wire.h"
+#include "transform/base/text.h"
+#include "transform/tree/json.h"
+
+enum {
+    REQUEST_LIMIT = 256 * 1024 * 1024
+};
+#define MEMORY_LIMIT ((rlim_t)3 << 30)
+
+static const WorkerType *const worker_types[] = {
+    NULL,
+};
+
+static void lower_limit(int resource, rlim_t value) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur > value)
+        setrlimit(resource, &(struct rlimit){value, value});
+}
+
+static void confine(const char *name) {
+    AUTO_FREE char *title = must_format("syncd-%s", name);
+    prctl(PR_SET_NAME, title);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    lower_limit(RLIMIT_CORE, 0); /* A core file would hold secrets. */
+#ifndef __SANITIZE_ADDRESS__
+    lower_limit(RLIMIT_DATA, MEMORY_LIMIT);
+#endif
+}
+
+static Error *run(const char *name, Arena *arena, Buffer *answer) {
+    const WorkerType *const *type = worker_types;
+    while (*type && !text_equal((*type)->name, name))
+        type++;
+    if (!*type)
+        return error_new(ERROR_USAGE, "there is no worker named %s", name);
+
+    AUTO_BUFFER Buffer text = {0};
+    TRY(descriptor_read(STDIN_FILENO, REQUEST_LIMIT, &text));
+    Node *request = NULL;
+    TRY(json_parse(arena, buffer_text(&text), text.length, &request));
+    return (*type)->run(arena, request, answer);
+}
+
+static Error *send_outcome(const Error *error, const Buffer *answer) {
+    if (error) {
+        int count = dprintf(STDOUT_FILENO, "%c%d%s", ERROR_MARK, (int)error->kind, error->message);
+        return count < 0 ? error_from_errno("cannot write") : NULL;
+    }
+    TRY(descriptor_write(STDOUT_FILENO, &(char){ANSWER_MARK}, 1));
+    return descriptor_write(STDOUT_FILENO, answer->data, answer->length);
+}
+
+int worker_main(const char *name) {
+    confine(name);
+    heartbeat_enable(STDOUT_FILENO);
+    AUTO_ARENA Arena arena = {0};
+    AUTO_BUFFER Buffer answer = {0};
+    AUTO_ERROR Error *error = run(name, &arena, &answer);
+    AUTO_ERROR Error *unsent = send_outcome(error, &answer);
+    return unsent ? EXIT_FAILURE : EXIT_SUCCESS;
+}

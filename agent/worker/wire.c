@@ -1,0 +1,103 @@
+#include "agent/worker/wire.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/system/heartbeat.h"
+#include "transform/base/text.h"
+#include "transform/base/vector.h"
+#include "transform/tree/json.h"
+
+enum {
+    ANSWER_LIMIT = 1024 * 1024 * 1024
+};
+
+static const char *const common_variables[] = {
+    "PATH",         "HOME",          "TMPDIR",       "LD_LIBRARY_PATH",
+    "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", NULL,
+};
+
+static void pass_variables(Arena *arena, Vector *environment, const char *const *names) {
+    for (; names && *names; names++) {
+        const char *value = getenv(*names);
+        if (value)
+            vector_push(arena, environment, arena_format(arena, "%s=%s", *names, value));
+    }
+}
+
+ChildOptions wire_child_options(Arena *arena, const WorkerRequest *request) {
+    const char **argv = ARENA_ARRAY(arena, const char *, 4);
+    argv[0] = "syncd";
+    argv[1] = "--worker";
+    argv[2] = arena_strdup(arena, request->name);
+
+    Vector environment = {0};
+    pass_variables(arena, &environment, common_variables);
+    pass_variables(arena, &environment, request->variables);
+    vector_push(arena, &environment, NULL);
+
+    const char *input = json_text(arena, request->body, 0);
+    return (ChildOptions){
+        .argv = argv,
+        .program = "/proc/self/exe",
+        .environment = (const char *const *)environment.items,
+        .input = input,
+        .input_length = strlen(input),
+        .descriptors = request->descriptor,
+        .descriptor_count = request->descriptor ? 1 : 0,
+        .timeout = request->timeout,
+        .output_renews_timeout = true,
+        .output_limit = ANSWER_LIMIT,
+    };
+}
+
+static Error *describe_crash(const char *name, Error *error, const ChildResult *result) {
+    if (!error)
+        error = error_new(ERROR_TRANSIENT, "exit status %d", result->status);
+    error = error_as(error_wrap(error, "the %s worker failed", name), ERROR_TRANSIENT);
+    if (result->messages.length == 0)
+        return error;
+    AUTO_BUFFER Buffer messages = {0};
+    text_append_printable(&messages, result->messages.data, result->messages.length);
+    return error_hint(error, "%s", buffer_text(&messages));
+}
+
+Error *wire_read_answer(const char *name, Error *error, ChildResult *result) {
+    const char *output = buffer_text(&result->output);
+    const char *mark = output;
+    while (*mark == HEARTBEAT_BYTE)
+        mark++;
+    if (error || result->status != 0)
+        return describe_crash(name, error, result);
+    if (mark[0] == ERROR_MARK && mark[1])
+        return error_new((ErrorKind)(mark[1] - '0'), "%s", mark + 2);
+    if (mark[0] != ANSWER_MARK)
+        return describe_crash(name, NULL, result);
+    buffer_consume(&result->output, (size_t)(mark + 1 - output));
+    return NULL;
+}
+
+static const char *find_syncd(Arena *arena) {
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return "syncd";
+    *strrchr(self, '/') = '\0';
+    static const char *const places[] = {"syncd", "../sbin/syncd"};
+    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
+        const char *path = arena_format(arena, "%s/%s", self, places[i]);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return "syncd";
+}
+
+Error *worker_call(const WorkerRequest *request, Buffer *answer) {
+    AUTO_ARENA Arena arena = {0};
+    ChildOptions options = wire_child_options(&arena, request);
+    options.program = find_syncd(&arena);
+    AUTO_CHILD_RESULT ChildResult result = {0};
+    TRY(wire_read_answer(request->name, child_run(&options, &result), &result));
+    buffer_append(answer, buffer_text(&result.output), result.output.length);
+    return NULL;
+}
