@@ -1,4 +1,5 @@
-/* log.h: the daemon's messages, on stderr. Text is made safe for terminals on the way. */
+/* log.h: the daemon's messages. Under systemd they go to the journal, with their priority and
+ * the field SYNCD_APP; else to stderr. Text is made safe for terminals on the way. */
 #pragma once
 
 #include "transform/base/common.h"
