@@ -1,0 +1,1 @@
+"""What the black-box tests, the benchmarks and the demo share. See docs/testing.md."""
