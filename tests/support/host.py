@@ -12,6 +12,9 @@ SHARED = ROOT.parent / "shared"
 SYNCD = BUILD / "syncd"
 SYNCCTL = BUILD / "syncctl"
 
+# Where tests/setup puts the programs that were not on PATH.
+os.environ["PATH"] += f"{os.pathsep}{ROOT / '.cache/tools/bin'}"
+
 # No test asserts a time: a deadline only turns a hang into a failure.
 PATIENCE = float(os.environ.get("SYNCD_PATIENCE", "40"))
 
