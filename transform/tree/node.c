@@ -254,6 +254,10 @@ Node *node_put(Arena *arena, Node *map, const char *key, Node *value) {
     return attach(arena, map, map->length, value);
 }
 
+Node *node_add(Arena *arena, Node *map, Node *value) {
+    return attach(arena, map, map->length, value);
+}
+
 Node *node_insert(Arena *arena, Node *list, size_t position, Node *item) {
     item->key = NULL;
     return attach(arena, list, position, item);

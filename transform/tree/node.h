@@ -120,6 +120,8 @@ void node_mark_secret(Node *node);
 /* Adds a parentless `value` under `key`, or assigns it to the node that is there.
  * Returns the node in the map. */
 Node *node_put(Arena *arena, Node *map, const char *key, Node *value);
+/* Adds a parentless node under the key that it carries, which the map must not have. */
+Node *node_add(Arena *arena, Node *map, Node *value);
 /* These return `item`, which must have no parent. */
 Node *node_append(Arena *arena, Node *list, Node *item);
 Node *node_insert(Arena *arena, Node *list, size_t position, Node *item);

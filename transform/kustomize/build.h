@@ -1,0 +1,61 @@
+/* build.h: renders a kustomization, or a plain folder of manifests, as kustomize 5.8.1 does. */
+#pragma once
+
+#include "transform/base/source.h"
+#include "transform/tree/node.h"
+
+/* What a file is read for. */
+typedef enum {
+    BUILD_FILE_MANIFEST, /* YAML or JSON objects: a resource or a patch. */
+    BUILD_FILE_ENV,      /* A generator's `envs`. */
+    BUILD_FILE_DATA,     /* A generator's `files`. */
+} BuildFileUse;
+
+/* The work that needs a network or a program. Input that needs a missing hook is refused. */
+typedef struct {
+    void *context;
+
+    /* Edits the top kustomization before it is read. For a plain folder it gets a map that has
+     * only `resources`. Known fields have their usual spelling, and scalars are in JSON's form. */
+    Error *(*edit_top)(void *context, Arena *arena, Node *kustomization);
+
+    /* Finds a remote base or file. The hook owns the Source, which must outlive the build,
+     * and sets its `name`. The path may lead to a file or a folder. */
+    Error *(*fetch_remote)(void *context, Arena *arena, const char *url, Source **out_source,
+                           const char **out_path);
+
+    /* Appends the manifests of one `helmCharts` entry. `globals` may be NULL.
+     * `folder` is that of the kustomization. */
+    Error *(*inflate_chart)(void *context, Arena *arena, const Node *chart, const Node *globals,
+                            Source *source, const char *folder, Buffer *out_yaml);
+
+    /* Sees every manifest, patch and generator input. If the file is encrypted, it replaces
+     * `content` and sets `out_decrypted`. The build marks as secret each value of a manifest that
+     * decryption changed, and all of a generator's input. Without this hook encrypted files pass
+     * as they are, and a ksops generator is refused. */
+    Error *(*decrypt)(void *context, const char *file, BuildFileUse use, Buffer *content,
+                      bool *out_decrypted);
+} BuildHooks;
+
+typedef enum {
+    BUILD_ORDER_DEFAULT, /* By `sortOptions`, else by kind. */
+    BUILD_ORDER_LEGACY,  /* kustomize's --reorder flag, which `sortOptions` overrules. */
+    BUILD_ORDER_NONE,
+} BuildOrder;
+
+typedef struct {
+    bool load_anywhere; /* Files may lie outside the folder of the kustomization that names them. */
+    bool add_managed_by_label;
+    BuildOrder order;
+    BuildHooks hooks;
+} BuildOptions;
+
+typedef struct {
+    Vector objects;  /* Node, in output order, in JSON's form, with an origin on every node. */
+    Vector warnings; /* Strings that start with "file:line:column: ". */
+} BuildResult;
+
+/* Renders the folder at `path`. The arena owns the result, which does not borrow from the Source.
+ * A missing `path` is ERROR_NOT_FOUND. No message quotes a secret value. */
+MUST_CHECK Error *kustomize_build(Arena *arena, Source *source, const char *path,
+                                  const BuildOptions *options, BuildResult *out_result);

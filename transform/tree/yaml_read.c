@@ -1,0 +1,394 @@
+/* yaml_read.c: builds trees from libyaml's events. */
+#include <string.h>
+#include <yaml.h>
+
+#include "transform/base/digest.h"
+#include "transform/base/text.h"
+#include "transform/tree/scalar.h"
+#include "transform/tree/yaml.h"
+
+enum {
+    EXPANSION_ALLOWANCE = 1024 * 1024,
+    EXPANSION_FACTOR = 100,
+    DIRECTIVE_LIMIT = 100,
+};
+
+/* How much a subtree holds once its aliases are expanded. */
+typedef struct {
+    double bytes; /* A bomb overflows any integer. */
+    int height;
+} Extent;
+
+typedef struct {
+    Node *node; /* NULL while the anchored value is still being read. */
+    Extent extent;
+} Anchor;
+
+/* Copying waits for the end of the document, when its size is known to be harmless. */
+typedef struct {
+    Node *node;
+    Node *source;
+    bool is_merge; /* Adds the keys of `source` to `node`; otherwise `node` becomes a copy. */
+} Expansion;
+
+typedef struct {
+    Arena *arena;
+    Origin start;
+    unsigned flags;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    Map anchors;
+    Vector expansions;
+} Reader;
+
+static Origin locate(const Reader *reader, yaml_mark_t mark) {
+    Origin origin = reader->start;
+    origin.line += (uint32_t)mark.line;
+    origin.column += (uint32_t)mark.column;
+    return origin;
+}
+
+static uint32_t count_lines(const char *text, size_t length) {
+    uint32_t count = 0;
+    for (const char *end = text + length; (text = memchr(text, '\n', (size_t)(end - text))); text++)
+        count++;
+    return count;
+}
+
+static Error *syntax_error(const Reader *reader) {
+    const yaml_parser_t *parser = &reader->parser;
+    if (parser->error == YAML_MEMORY_ERROR)
+        out_of_memory();
+    Origin origin = locate(reader, parser->problem_mark);
+    if (parser->error == YAML_READER_ERROR) {
+        const char *text = (const char *)parser->input.string.start;
+        const char *line = memrchr(text, '\n', parser->problem_offset);
+        origin.line += count_lines(text, parser->problem_offset);
+        origin.column += (uint32_t)(text + parser->problem_offset - (line ? line + 1 : text));
+    }
+    if (!parser->context)
+        return error_at(&origin, "invalid YAML: %s", parser->problem);
+    return error_at(&origin, "invalid YAML: %s (%s, from line %u)", parser->problem,
+                    parser->context, locate(reader, parser->context_mark).line);
+}
+
+static Error *advance(Reader *reader) {
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) ? NULL : syntax_error(reader);
+}
+
+static Error *apply_tag(Reader *reader, Node *node, const char *tag) {
+    if (text_equal(tag, "tag:yaml.org,2002:binary")) {
+        AUTO_BUFFER Buffer bytes = {0};
+        if (!base64_decode(&bytes, node->text, node->length))
+            return error_at(&node->origin, "the !!binary value is not base64");
+        node_set_scalar(reader->arena, node, NODE_STRING, bytes.data, bytes.length, NULL);
+        return NULL;
+    }
+    static const char *const tags[] = {[NODE_NULL] = YAML_NULL_TAG,
+                                       [NODE_BOOL] = YAML_BOOL_TAG,
+                                       [NODE_INT] = YAML_INT_TAG,
+                                       [NODE_FLOAT] = YAML_FLOAT_TAG};
+    for (NodeKind kind = NODE_NULL; kind < NODE_STRING; kind++) {
+        if (text_equal(tag, tags[kind])) {
+            node->kind = kind;
+            node->style = 0;
+        }
+    }
+    if (text_equal(tag, YAML_TIMESTAMP_TAG))
+        node->style = STYLE_TIMESTAMP;
+    return NULL;
+}
+
+static void type_plain_scalar(Reader *reader, Node *node) {
+    node->kind = scalar_kind(node->text, reader->flags & YAML_1_1_BOOLEANS);
+    char timestamp[SCALAR_TEXT_SIZE];
+    if (reader->flags & YAML_AS_WRITTEN) {
+        if (node->kind == NODE_STRING && scalar_timestamp(node->text, timestamp))
+            node->style = STYLE_TIMESTAMP;
+    } else if (node->kind == NODE_BOOL || node->kind == NODE_NULL) {
+        node->text = node->kind == NODE_NULL      ? "null"
+                     : scalar_is_true(node->text) ? "true"
+                                                  : "false";
+        node->length = (uint32_t)strlen(node->text);
+    }
+}
+
+static Error *read_scalar(Reader *reader, Node *node) {
+    const yaml_event_t *event = &reader->event;
+    const char *tag = (const char *)event->data.scalar.tag;
+    node->kind = NODE_STRING;
+    node->length = (uint32_t)event->data.scalar.length;
+    node->text = arena_copy(reader->arena, event->data.scalar.value, node->length);
+    if (event->data.scalar.style == YAML_SINGLE_QUOTED_SCALAR_STYLE)
+        node->style = STYLE_QUOTED | STYLE_SINGLE_QUOTES;
+    else if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        node->style = STYLE_QUOTED;
+    else if (!tag || text_equal(tag, "!"))
+        type_plain_scalar(reader, node);
+    return tag ? apply_tag(reader, node, tag) : NULL;
+}
+
+static void defer(Reader *reader, Expansion expansion) {
+    Expansion *kept = ARENA_NEW(reader->arena, Expansion);
+    *kept = expansion;
+    vector_push(reader->arena, &reader->expansions, kept);
+}
+
+static Error *find_anchor(const Reader *reader, const Origin *origin, const Anchor **out_anchor) {
+    const Anchor *anchor = map_get(&reader->anchors, (const char *)reader->event.data.alias.anchor);
+    /* The name stays out of the message: it may be a password that starts with a star. */
+    if (!anchor)
+        return error_at(origin, "the alias names no anchor earlier in this document");
+    if (!anchor->node)
+        return error_at(origin, "the alias refers to the value that contains it");
+    *out_anchor = anchor;
+    return NULL;
+}
+
+static Anchor *open_anchor(Reader *reader) {
+    /* Scalars, lists and maps all keep their anchor first. */
+    const char *name = (const char *)reader->event.data.scalar.anchor;
+    if (!name)
+        return NULL;
+    Anchor *anchor = ARENA_NEW(reader->arena, Anchor);
+    map_put(reader->arena, &reader->anchors, arena_strdup(reader->arena, name), anchor);
+    return anchor;
+}
+
+static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent);
+
+static Error *read_child(Reader *reader, Node *child, int depth, Extent *parent) {
+    Extent extent = {0};
+    TRY(read_value(reader, child, depth + 1, &extent));
+    parent->bytes += extent.bytes;
+    if (parent->height <= extent.height)
+        parent->height = extent.height + 1;
+    return NULL;
+}
+
+static Error *read_list(Reader *reader, Node *list, int depth, Extent *extent) {
+    list->kind = NODE_LIST;
+    if (reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE)
+        list->style = STYLE_FLOW;
+    for (;;) {
+        TRY(advance(reader));
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return NULL;
+        Node *item = ARENA_NEW(reader->arena, Node);
+        item->origin = locate(reader, reader->event.start_mark);
+        TRY(read_child(reader, item, depth, extent));
+        node_append(reader->arena, list, item);
+    }
+}
+
+static Error *read_key(Reader *reader, Node *key) {
+    key->origin = locate(reader, reader->event.start_mark);
+    if (reader->event.type == YAML_ALIAS_EVENT) {
+        const Anchor *anchor = NULL;
+        TRY(find_anchor(reader, &key->origin, &anchor));
+        Origin origin = key->origin;
+        *key = *anchor->node;
+        key->origin = origin;
+    } else if (reader->event.type == YAML_SCALAR_EVENT) {
+        Anchor *anchor = open_anchor(reader);
+        TRY(read_scalar(reader, key));
+        if (anchor)
+            *anchor = (Anchor){node_clone(reader->arena, key), {.bytes = key->length}};
+    } else {
+        key->kind = NODE_MAP;
+    }
+    if (key->kind >= NODE_MAP)
+        return error_hint(error_at(&key->origin, "a key must be a scalar"),
+                          "A value that starts with \"{{\" needs quotes.");
+    if (strlen(key->text) != key->length)
+        return error_at(&key->origin, "a key cannot hold a NUL character");
+    return NULL;
+}
+
+static Error *add_entry(Reader *reader, Node *map, Node *value) {
+    Node *first = node_find(map, value->key);
+    if (first && (reader->flags & YAML_LAST_KEY_WINS)) {
+        node_remove(first);
+    } else if (first && (reader->flags & YAML_AS_WRITTEN)) {
+        first->style |= STYLE_REPEATED_KEY;
+        node_record_writer(reader->arena, first, &value->origin);
+        return NULL;
+    } else if (first) {
+        return error_at(&value->origin, "the key \"%s\" is repeated; line %u has it too",
+                        value->key, first->origin.line);
+    }
+    node_add(reader->arena, map, value);
+    return NULL;
+}
+
+static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, Node **merged) {
+    Node key = {0};
+    TRY(read_key(reader, &key));
+    TRY(advance(reader));
+    Node *value = ARENA_NEW(reader->arena, Node);
+    value->origin = key.origin;
+    value->key = key.text;
+    extent->bytes += key.length + 1;
+    TRY(read_child(reader, value, depth, extent));
+    if (key.length == 2 && !key.style && text_equal(key.text, "<<")) {
+        if (*merged)
+            return error_at(&key.origin, "the key \"<<\" is repeated; give it a list instead");
+        *merged = value;
+        return NULL;
+    }
+    if ((reader->flags & YAML_AS_WRITTEN) &&
+        (key.kind != NODE_STRING || key.style == STYLE_TIMESTAMP))
+        value->style |= STYLE_ODD_KEY;
+    return add_entry(reader, map, value);
+}
+
+static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
+    map->kind = NODE_MAP;
+    if (reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE)
+        map->style = STYLE_FLOW;
+    Node *merged = NULL;
+    for (;;) {
+        TRY(advance(reader));
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            break;
+        TRY(read_entry(reader, map, depth, extent, &merged));
+    }
+    if (merged)
+        defer(reader, (Expansion){.node = map, .source = merged, .is_merge = true});
+    return NULL;
+}
+
+static Error *too_deep(const Node *node) {
+    return error_at(&node->origin, "nesting is over the limit of %d levels", YAML_DEPTH_LIMIT);
+}
+
+static Error *read_alias(Reader *reader, Node *node, int depth, Extent *extent) {
+    const Anchor *anchor = NULL;
+    TRY(find_anchor(reader, &node->origin, &anchor));
+    *extent = anchor->extent;
+    if (depth + extent->height > YAML_DEPTH_LIMIT)
+        return too_deep(node);
+    node->kind = NODE_MAP;
+    defer(reader, (Expansion){.node = node, .source = anchor->node});
+    return NULL;
+}
+
+/* Fills in `node`, which has `depth` ancestors, from the current event on. */
+static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent) {
+    yaml_event_type_t type = reader->event.type;
+    if (type == YAML_ALIAS_EVENT)
+        return read_alias(reader, node, depth, extent);
+    Anchor *anchor = open_anchor(reader);
+    if (type == YAML_SCALAR_EVENT) {
+        TRY(read_scalar(reader, node));
+        extent->bytes = node->length + 2;
+    } else if (depth >= YAML_DEPTH_LIMIT) {
+        return too_deep(node);
+    } else {
+        *extent = (Extent){.bytes = 2, .height = 1};
+        TRY((type == YAML_MAPPING_START_EVENT ? read_map : read_list)(reader, node, depth, extent));
+    }
+    if (anchor)
+        *anchor = (Anchor){node, *extent};
+    return NULL;
+}
+
+/* The map's own keys win, then earlier sources. */
+static Error *merge_keys(Arena *arena, Node *map, const Node *source) {
+    if (!node_is_map(source))
+        return error_at(&source->origin, "\"<<\" takes a map, or a list of maps");
+    NODE_EACH (child, source)
+        if (!node_find(map, child->key))
+            node_add(arena, map, node_clone(arena, child));
+    return NULL;
+}
+
+static Error *expand(Arena *arena, const Expansion *expansion) {
+    Node *node = expansion->node;
+    if (!expansion->is_merge) {
+        uint8_t key_style = node->style & STYLE_OF_KEY;
+        node_assign(arena, node, node_clone(arena, expansion->source), NULL);
+        node->style = (node->style & ~STYLE_OF_KEY) | key_style;
+        return NULL;
+    }
+    if (!node_is_list(expansion->source))
+        return merge_keys(arena, node, expansion->source);
+    NODE_EACH (source, expansion->source)
+        TRY(merge_keys(arena, node, source));
+    return NULL;
+}
+
+static Error *read_document(Reader *reader, Vector *out_documents) {
+    reader->anchors = (Map){0};
+    reader->expansions = (Vector){0};
+    TRY(advance(reader));
+    size_t start = reader->event.start_mark.index;
+    Node *root = ARENA_NEW(reader->arena, Node);
+    root->origin = locate(reader, reader->event.start_mark);
+    Extent extent = {0};
+    TRY(read_value(reader, root, 0, &extent));
+    double written = (double)(reader->event.end_mark.index - start);
+    if (extent.bytes > EXPANSION_ALLOWANCE && extent.bytes > written * EXPANSION_FACTOR)
+        return error_at(&root->origin, "aliases expand the document over the limit of %d-fold",
+                        EXPANSION_FACTOR);
+    VECTOR_EACH (Expansion, expansion, &reader->expansions)
+        TRY(expand(reader->arena, expansion));
+    if (!(reader->flags & YAML_AS_WRITTEN))
+        TRY(yaml_resolve(reader->arena, root));
+    if (root->kind != NODE_NULL)
+        vector_push(reader->arena, out_documents, root);
+    return advance(reader);
+}
+
+/* libyaml takes quadratic time over %TAG lines. */
+static Error *check_directives(const Origin *start, const char *text, size_t length) {
+    const char *end = text + length;
+    int count = 0;
+    for (const char *at = text; (at = memchr(at, '%', (size_t)(end - at))); at++) {
+        bool starts_line = at == text || at[-1] == '\n' || at[-1] == '\r';
+        if (starts_line && end - at > 4 && !memcmp(at, "%TAG", 4) && ++count > DIRECTIVE_LIMIT)
+            return error_at(start, "more than %d %%TAG directives", DIRECTIVE_LIMIT);
+    }
+    return NULL;
+}
+
+static void close_reader(Reader *reader) {
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+}
+
+Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t length,
+                     unsigned flags, Vector *out_documents) {
+    if (length == 0)
+        return NULL;
+    TRY(check_directives(start, text, length));
+    CLEANUP(close_reader) Reader reader = {.arena = arena, .start = *start, .flags = flags};
+    if (!yaml_parser_initialize(&reader.parser))
+        out_of_memory();
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);
+    do {
+        TRY(advance(&reader));
+        if (reader.event.type == YAML_DOCUMENT_START_EVENT)
+            TRY(read_document(&reader, out_documents));
+    } while (reader.event.type != YAML_STREAM_END_EVENT);
+    return NULL;
+}
+
+Error *yaml_parse(Arena *arena, const char *file, const char *text, size_t length, unsigned flags,
+                  Vector *out_documents) {
+    Origin start = {.file = file, .step = "resources", .line = 1, .column = 1};
+    return yaml_parse_at(arena, &start, text, length, flags, out_documents);
+}
+
+Error *yaml_parse_one(Arena *arena, const char *file, const char *text, size_t length,
+                      unsigned flags, Node **out_root) {
+    Vector documents = {0};
+    TRY(yaml_parse(arena, file, text, length, flags, &documents));
+    if (documents.count > 1)
+        return error_at(&((Node *)documents.items[1])->origin, "only one document is expected");
+    *out_root = documents.count > 0
+                    ? documents.items[0]
+                    : node_new(arena, NODE_NULL, &(Origin){.file = file, .line = 1, .column = 1});
+    return NULL;
+}
