@@ -4,7 +4,6 @@
 #pragma once
 
 #include "agent/config/source.h"
-#include "transform/base/digest.h"
 #include "transform/base/vector.h"
 
 /* Names an object of the cluster. Only `name` is always set. */
@@ -27,7 +26,6 @@ typedef struct {
 
 typedef struct {
     bool enabled;
-    const char *provider;
     Credential age_key;
     ObjectReference secret;
 } Decryption;
@@ -74,7 +72,5 @@ typedef struct {
 AppConfig app_config_defaults(void);
 /* Whether the apps behave alike. Where they are defined does not count. */
 bool app_config_equal(const AppConfig *left, const AppConfig *right);
-/* Covers every setting that a render reads. It may depend on secrets: never store it. */
-Sha256 app_config_render_digest(const AppConfig *app);
 /* Refuses a cycle of `dependsOn` among the AppConfigs, by name. Unknown names are passed over. */
 MUST_CHECK Error *app_configs_check_cycles(const Vector *apps);

@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *name;
-    const char *kubeconfig; /* Always set. */
+    const char *kubeconfig; /* NULL: where kubectl would look. */
     const char *context;
 } ClusterConfig;
 

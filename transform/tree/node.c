@@ -331,3 +331,11 @@ Error *error_at(const Origin *origin, const char *format, ...) {
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     return error_new(ERROR_INVALID, "%s", buffer_text(&message));
 }
+
+Error *error_locate(Error *error, const Origin *origin) {
+    if (!error)
+        return NULL;
+    Error *located = error_as(error_at(origin, "%s", error->message), error->kind);
+    error_free(error);
+    return located;
+}

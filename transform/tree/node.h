@@ -144,3 +144,6 @@ Node *node_append_string(Arena *arena, Node *list, const char *text);
 /* An ERROR_INVALID that starts with "file:line:column: ", as far as the origin is known. */
 Error *error_at(const Origin *origin, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
+/* Puts the same prefix before an error that has none. It keeps the kind, and passes NULL through.
+ */
+Error *error_locate(Error *error, const Origin *origin);

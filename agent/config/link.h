@@ -1,0 +1,7 @@
+/* link.h: the checks and defaults that need the whole configuration. */
+#pragma once
+
+#include "agent/config/config.h"
+
+/* `root` is the document that `config` was read from; errors point into it. */
+MUST_CHECK Error *config_link(Config *config, const Node *root);
