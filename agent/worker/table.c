@@ -8,6 +8,7 @@
 
 #include "agent/system/file.h"
 #include "agent/system/heartbeat.h"
+#include "agent/worker/fetch_wire.h"
 #include "agent/worker/wire.h"
 #include "transform/base/text.h"
 #include "transform/tree/json.h"
@@ -18,7 +19,7 @@ enum {
 #define MEMORY_LIMIT ((rlim_t)3 << 30)
 
 static const WorkerType *const worker_types[] = {
-    NULL,
+    &fetch_worker, &probe_worker, &push_report_worker, &read_reports_worker, NULL,
 };
 
 static void lower_limit(int resource, rlim_t value) {

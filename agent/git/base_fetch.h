@@ -1,0 +1,9 @@
+/* base_fetch.h: copying a remote base or file into the cache. It blocks. */
+#pragma once
+
+#include "agent/config/source.h"
+
+/* Fills one of the folders of base_spec.h, whole or not at all. `parent` is the source whose
+ * content names the URL; NULL stands for a person at a terminal, whose own keys and paths work. */
+MUST_CHECK Error *base_fetch(Arena *arena, const SourceConfig *parent, const char *cache,
+                             const char *url);

@@ -1,0 +1,141 @@
+#include "agent/git/pack.h"
+
+#include "agent/system/heartbeat.h"
+#include "transform/base/buffer.h"
+
+static int on_indexing(UNUSED const git_indexer_progress *progress, UNUSED void *context) {
+    heartbeat();
+    return 0;
+}
+
+static int on_building(UNUSED int stage, UNUSED uint32_t done, UNUSED uint32_t total,
+                       UNUSED void *context) {
+    heartbeat();
+    return 0;
+}
+
+static Error *see_new_packs(Mirror *mirror) {
+    if (git_odb_refresh(mirror->odb) < 0)
+        return library_error(ERROR_CORRUPT, "cannot read the mirror %s", mirror->folder);
+    return NULL;
+}
+
+Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length) {
+    /* Its `verify` stays off, since it rejects submodules; see mirror_check_files(). */
+    git_indexer_options options = {.version = GIT_INDEXER_OPTIONS_VERSION,
+                                   .progress_cb = on_indexing};
+    if (!receiver->indexer && git_indexer_new(&receiver->indexer, receiver->mirror->pack_folder, 0,
+                                              receiver->mirror->odb, &options) < 0)
+        return library_error(ERROR_SYSTEM, "cannot write to the mirror");
+    if (git_indexer_append(receiver->indexer, bytes, length, &receiver->progress) < 0)
+        return library_write_error(ERROR_INVALID, "cannot store the pack");
+    return NULL;
+}
+
+Error *pack_receive_finish(PackReceiver *receiver) {
+    if (!receiver->indexer)
+        return error_new(ERROR_INVALID, "no pack came");
+    if (receiver->progress.total_objects == 0)
+        return NULL;
+    if (git_indexer_commit(receiver->indexer, &receiver->progress) < 0)
+        return library_write_error(ERROR_CORRUPT, "cannot complete the pack");
+    return see_new_packs(receiver->mirror);
+}
+
+void pack_receiver_clear(PackReceiver *receiver) {
+    git_indexer_free(TAKE(receiver->indexer));
+}
+
+static bool is_wanted(PackPlan *plan, const git_oid *id) {
+    return !(plan->known && odb_has(plan->known, id)) && id_set_add(&plan->seen, id);
+}
+
+/* Objects of one name are tried as deltas of each other. */
+static Error *insert(PackPlan *plan, const git_oid *id, const char *name) {
+    if (!plan->builder && git_packbuilder_new(&plan->builder, plan->from) < 0)
+        return library_error(ERROR_SYSTEM, "cannot start a pack");
+    return git_packbuilder_insert(plan->builder, id, name) < 0 ? object_error(id) : NULL;
+}
+
+static Error *add_tree(PackPlan *plan, const git_oid *id, Buffer *path, unsigned depth) {
+    if (!is_wanted(plan, id))
+        return NULL;
+    if (depth > TREE_DEPTH_LIMIT)
+        return error_new(ERROR_INVALID, "folders are nested more than %d deep", TREE_DEPTH_LIMIT);
+    AUTO_GIT(tree) git_tree *tree = NULL;
+    if (git_tree_lookup(&tree, plan->from, id) < 0)
+        return object_error(id);
+    TRY(insert(plan, id, buffer_text(path)));
+
+    size_t length = path->length;
+    for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        const git_oid *entry_id = git_tree_entry_id(entry);
+        buffer_append_char(path, '/');
+        buffer_append_text(path, git_tree_entry_name(entry));
+        if (git_tree_entry_type(entry) == GIT_OBJECT_TREE)
+            TRY(add_tree(plan, entry_id, path, depth + 1));
+        else if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB && is_wanted(plan, entry_id))
+            TRY(insert(plan, entry_id, buffer_text(path)));
+        buffer_set_length(path, length);
+    }
+    return NULL;
+}
+
+static void enqueue(PackPlan *plan, Vector *queue, const git_oid *id) {
+    if (is_wanted(plan, id))
+        vector_push(&plan->seen.arena, queue, arena_copy(&plan->seen.arena, id, sizeof *id));
+}
+
+static Error *add_commit(PackPlan *plan, const git_commit *commit, Vector *queue) {
+    AUTO_BUFFER Buffer path = {0};
+    TRY(add_tree(plan, git_commit_tree_id(commit), &path, 0));
+    AUTO_GIT(odb) git_odb *odb = NULL;
+    if (plan->may_be_shallow && git_repository_odb(&odb, plan->from) < 0)
+        return object_error(git_commit_id(commit));
+    for (unsigned i = 0; queue && i < git_commit_parentcount(commit); i++)
+        if (!odb || odb_has(odb, git_commit_parent_id(commit, i)))
+            enqueue(plan, queue, git_commit_parent_id(commit, i));
+    return NULL;
+}
+
+static Error *add_from(PackPlan *plan, const char *id, bool with_history) {
+    const git_oid start = id_from_text(id);
+    Vector queue = {0};
+    enqueue(plan, &queue, &start);
+    VECTOR_EACH (const git_oid, next, &queue) {
+        AUTO_GIT(object) git_object *object = NULL;
+        if (git_object_lookup(&object, plan->from, next, GIT_OBJECT_ANY) < 0)
+            return object_error(next);
+        if (git_object_type(object) == GIT_OBJECT_TAG)
+            enqueue(plan, &queue, git_tag_target_id((git_tag *)object));
+        else if (git_object_type(object) == GIT_OBJECT_COMMIT)
+            TRY(add_commit(plan, (git_commit *)object, with_history ? &queue : NULL));
+        else
+            continue; /* A tag of a tree or a file, which nothing here can use. */
+        TRY(insert(plan, next, NULL));
+    }
+    return NULL;
+}
+
+Error *pack_plan_add(PackPlan *plan, const char *id) {
+    return add_from(plan, id, true);
+}
+
+Error *pack_plan_add_snapshot(PackPlan *plan, const char *id) {
+    return add_from(plan, id, false);
+}
+
+Error *pack_plan_write(PackPlan *plan, Mirror *to) {
+    if (!plan->builder)
+        return NULL;
+    git_packbuilder_set_callbacks(plan->builder, on_building, NULL);
+    if (git_packbuilder_write(plan->builder, to->pack_folder, 0, on_indexing, NULL) < 0)
+        return library_write_error(ERROR_CORRUPT, "cannot write a pack");
+    return see_new_packs(to);
+}
+
+void pack_plan_clear(PackPlan *plan) {
+    git_packbuilder_free(TAKE(plan->builder));
+    id_set_clear(&plan->seen);
+}

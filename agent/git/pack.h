@@ -1,0 +1,35 @@
+/* pack.h: the two ways in which objects enter a mirror: a pack that arrives, and one we build. */
+#pragma once
+
+#include "agent/git/objects.h"
+
+/* {.mirror = mirror} is ready for use. Clearing an unfinished one leaves nothing behind. */
+typedef struct {
+    Mirror *mirror;
+    git_indexer *indexer;
+    git_indexer_progress progress;
+} PackReceiver;
+
+/* Errors are ERROR_SYSTEM for the disk, ERROR_INVALID for a malformed pack, and ERROR_CORRUPT for
+ * one that cannot be completed from the mirror. */
+MUST_CHECK Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length);
+MUST_CHECK Error *pack_receive_finish(PackReceiver *receiver);
+void pack_receiver_clear(PackReceiver *receiver);
+
+/* Set the first three members, and clear it afterwards. */
+typedef struct {
+    git_repository *from;
+    git_odb *known; /* Objects to leave out, along with all that they lead to. */
+    bool may_be_shallow;
+    git_packbuilder *builder;
+    IdSet seen;
+} PackPlan;
+
+/* Adds a commit or tag, with its history and files. ERROR_CORRUPT if any cannot be read. */
+MUST_CHECK Error *pack_plan_add(PackPlan *plan, const char *id);
+/* Adds one commit and its files. */
+MUST_CHECK Error *pack_plan_add_snapshot(PackPlan *plan, const char *id);
+/* Writes the pack, unless it would be empty, and makes it readable in `to`. */
+MUST_CHECK Error *pack_plan_write(PackPlan *plan, Mirror *to);
+void pack_plan_clear(PackPlan *plan);
+#define AUTO_PACK_PLAN CLEANUP(pack_plan_clear)
