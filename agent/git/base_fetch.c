@@ -167,6 +167,11 @@ Error *base_fetch(Arena *arena, const SourceConfig *parent, const char *cache, c
     download.work =
         arena_format(arena, "%s.work", base_spec_repository_folder(arena, cache, &download.spec));
     download.draft = arena_format(arena, "%s/draft", download.work);
+    AUTO_CLOSE int turn = -1;
+    TRY(mirror_lock(download.work, &turn));
+    BaseCopy copy;
+    if (parent && base_spec_find_copy(arena, cache, &download.spec, &copy))
+        return NULL; /* Another app's worker was quicker. */
     TRY(folder_remove(download.work));
     Error *error = download_either(&download);
     error_free(folder_remove(download.work));

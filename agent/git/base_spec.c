@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "agent/git/url.h"
 #include "transform/base/digest.h"
@@ -104,4 +105,23 @@ const char *base_spec_repository_folder(Arena *arena, const char *cache, const B
 
 const char *base_spec_file_folder(Arena *arena, const char *cache, const BaseSpec *spec) {
     return folder_for(arena, cache, arena_format(arena, "file\n%s", spec->file_url));
+}
+
+bool base_spec_find_copy(Arena *arena, const char *cache, const BaseSpec *spec,
+                         BaseCopy *out_copy) {
+    const char *file = spec->file_url ? base_spec_file_folder(arena, cache, spec) : NULL;
+    if (file && access(file, F_OK) == 0) {
+        char *name = url_redact(arena, spec->file_url);
+        if (text_ends_with(name, spec->file_name))
+            *strrchr(name, '/') = '\0';
+        *out_copy = (BaseCopy){file, arena_strdup(arena, spec->file_name), name};
+        return true;
+    }
+    const char *name = url_redact(arena, spec->repository);
+    *out_copy = (BaseCopy){
+        .folder = base_spec_repository_folder(arena, cache, spec),
+        .path = arena_strdup(arena, spec->path),
+        .name = spec->ref ? arena_format(arena, "%s@%s", name, spec->ref) : name,
+    };
+    return access(out_copy->folder, F_OK) == 0;
 }

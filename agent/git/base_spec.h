@@ -20,3 +20,12 @@ MUST_CHECK Error *base_spec_parse(Arena *arena, const char *text, BaseSpec *out_
 /* The folders of the two kinds of copy. All bases in one repository and ref share one. */
 const char *base_spec_repository_folder(Arena *arena, const char *cache, const BaseSpec *spec);
 const char *base_spec_file_folder(Arena *arena, const char *cache, const BaseSpec *spec);
+
+typedef struct {
+    const char *folder;
+    const char *path; /* Of the base or file, inside the folder. */
+    const char *name; /* Of the folder, for messages: a URL without credentials. */
+} BaseCopy;
+
+/* Returns whether the cache has a copy. */
+bool base_spec_find_copy(Arena *arena, const char *cache, const BaseSpec *spec, BaseCopy *out_copy);

@@ -5,6 +5,7 @@
 #include "agent/worker/worker.h"
 
 extern const WorkerType fetch_worker;
+extern const WorkerType base_worker;
 extern const WorkerType probe_worker;
 extern const WorkerType push_report_worker;
 extern const WorkerType read_reports_worker;

@@ -19,7 +19,7 @@ enum {
 #define MEMORY_LIMIT ((rlim_t)3 << 30)
 
 static const WorkerType *const worker_types[] = {
-    &fetch_worker, &probe_worker, &push_report_worker, &read_reports_worker, NULL,
+    &fetch_worker, &base_worker, &probe_worker, &push_report_worker, &read_reports_worker, NULL,
 };
 
 static void lower_limit(int resource, rlim_t value) {
