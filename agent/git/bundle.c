@@ -95,7 +95,7 @@ Error *bundle_store(int file, const BundleHeader *header, Mirror *mirror, uint64
     if (fstat(file, &facts) < 0)
         return read_error();
     TRY(check_pack(file, (off_t)header->length, facts.st_size));
-    CLEANUP(pack_receiver_clear) PackReceiver receiver = {.mirror = mirror};
+    AUTO_PACK_RECEIVER PackReceiver receiver = pack_receiver_for(mirror);
     TRY(read_range(file, (off_t)header->length, facts.st_size, store_chunk, &receiver));
     *bytes_read += (uint64_t)facts.st_size;
     /* A bundle's word that the mirror lacks something is no reason to rebuild it. */

@@ -5,14 +5,16 @@
  * ones, so a merge can stop at the first object that it finds in them. A sealed pack joins a merge
  * once the newer ones come to half its size, so an object is rewritten a logarithmic number of
  * times, and not at every merge. */
-#include <dirent.h>
 #include <git2/sys/odb_backend.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/git/files.h"
 #include "agent/git/pack.h"
+#include "agent/git/seed.h"
 #include "agent/git/upkeep.h"
 #include "agent/system/file.h"
 #include "transform/base/text.h"
@@ -25,84 +27,66 @@ enum {
 typedef struct {
     const char *stem; /* The path without its extension. */
     off_t size;
-    long seal; /* 0: not sealed. */
+    unsigned long seal; /* 0 for a seed, and ULONG_MAX for a pack that is not sealed. */
 } Pack;
 
-static Vector list_files(const Mirror *mirror, Arena *arena) {
-    Vector paths = {0};
-    DIR *folder = opendir(mirror->pack_folder);
-    if (!folder)
-        return paths;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
-            vector_push(arena, &paths,
-                        arena_format(arena, "%s/%s", mirror->pack_folder, entry->d_name));
-    closedir(folder);
-    return paths;
-}
-
-static const char *stem_of(Arena *arena, const char *path) {
-    return arena_copy(arena, path, (size_t)(strrchr(path, '.') - path));
-}
-
-static bool is_part_of_pack(Arena *arena, const char *path) {
-    const char *name = strrchr(path, '/') + 1;
-    if (!text_starts_with(name, "pack-") ||
-        !TEXT_IS_ONE_OF(strchr(name, '.'), ".pack", ".idx", ".keep"))
-        return false;
-    const char *stem = stem_of(arena, path);
-    return access(arena_format(arena, "%s.pack", stem), F_OK) == 0 &&
-           access(arena_format(arena, "%s.idx", stem), F_OK) == 0;
-}
+typedef struct {
+    Vector all; /* Seeds, then sealed packs in order, then the others. */
+    size_t seeds;
+    size_t closed; /* How many, from the first, refer to no later one. */
+} Packs;
 
 void mirror_sweep(Mirror *mirror) {
     AUTO_ARENA Arena arena = {0};
-    Vector paths = list_files(mirror, &arena);
-    VECTOR_EACH (const char, path, &paths)
-        if (!is_part_of_pack(&arena, path))
-            unlink(path);
-}
-
-static long read_seal(Arena *arena, const char *stem) {
-    AUTO_BUFFER Buffer text = {0};
-    AUTO_ERROR Error *error = file_read(arena_format(arena, "%s.keep", stem), SEAL_LIMIT, &text);
-    long seal = error ? 0 : strtol(buffer_text(&text), NULL, 10);
-    return seal > 0 ? seal : 0;
-}
-
-static int compare_sealed_first(const void *left, const void *right) {
-    unsigned long left_place = (unsigned long)((const Pack *)left)->seal - 1;
-    unsigned long right_place = (unsigned long)((const Pack *)right)->seal - 1;
-    return (left_place > right_place) - (left_place < right_place);
-}
-
-/* Returns the packs in the order of their seals, and how many of them form an unbroken sequence. */
-static Vector list_packs(const Mirror *mirror, Arena *arena, size_t *out_sealed) {
-    Vector packs = {0};
-    Vector paths = list_files(mirror, arena);
+    const Vector stems = pack_folder_list(&arena, mirror->pack_folder);
+    Vector paths = {0};
+    error_free(folder_list_files(&arena, mirror->pack_folder, &paths));
     VECTOR_EACH (const char, path, &paths) {
-        struct stat facts;
-        if (!text_ends_with(path, ".pack") || stat(path, &facts) < 0)
-            continue;
-        Pack *pack = ARENA_NEW(arena, Pack);
-        pack->stem = stem_of(arena, path);
-        pack->size = facts.st_size;
-        pack->seal = read_seal(arena, pack->stem);
-        vector_push(arena, &packs, pack);
+        const char *extension = strchr(basename(path), '.');
+        if (!TEXT_IS_ONE_OF(extension, ".pack", ".idx", ".keep") ||
+            !vector_contains_text(&stems, arena_copy(&arena, path, (size_t)(extension - path))))
+            unlink(path);
     }
-    vector_sort(&packs, compare_sealed_first);
-    *out_sealed = 0;
-    VECTOR_EACH (const Pack, pack, &packs)
-        if (pack->seal == (long)*out_sealed + 1)
-            ++*out_sealed;
+}
+
+static unsigned long read_seal(Arena *arena, const char *stem) {
+    AUTO_BUFFER Buffer text = {0};
+    error_free(file_read(arena_format(arena, "%s.keep", stem), SEAL_LIMIT, &text));
+    unsigned long seal = strtoul(buffer_text(&text), NULL, 10);
+    return seal > 0 || text_equal(buffer_text(&text), SEED_MARK) ? seal : ULONG_MAX;
+}
+
+static int compare_seals(const void *left, const void *right) {
+    unsigned long left_seal = ((const Pack *)left)->seal;
+    unsigned long right_seal = ((const Pack *)right)->seal;
+    return (left_seal > right_seal) - (left_seal < right_seal);
+}
+
+static Packs list_packs(const Mirror *mirror, Arena *arena) {
+    Packs packs = {0};
+    const Vector stems = pack_folder_list(arena, mirror->pack_folder);
+    VECTOR_EACH (const char, stem, &stems) {
+        struct stat facts = {0};
+        stat(arena_format(arena, "%s.pack", stem), &facts);
+        Pack *pack = ARENA_NEW(arena, Pack);
+        *pack = (Pack){.stem = stem, .size = facts.st_size, .seal = read_seal(arena, stem)};
+        vector_push(arena, &packs.all, pack);
+    }
+    vector_sort(&packs.all, compare_seals);
+    VECTOR_EACH (const Pack, pack, &packs.all) {
+        if (pack->seal != 0 && pack->seal != packs.closed + 1)
+            break;
+        packs.seeds += pack->seal == 0;
+        packs.closed++;
+    }
     return packs;
 }
 
 bool mirror_is_fragmented(Mirror *mirror) {
     AUTO_ARENA Arena arena = {0};
-    size_t sealed = 0;
-    size_t count = list_packs(mirror, &arena, &sealed).count;
-    return count - sealed > UNSEALED_LIMIT || (count == 1 && sealed == 0);
+    const Packs packs = list_packs(mirror, &arena);
+    return packs.all.count - packs.closed > UNSEALED_LIMIT ||
+           (packs.all.count == 1 && packs.closed == 0);
 }
 
 static Error *write_seal(Arena *arena, const char *stem, size_t seal) {
@@ -111,12 +95,12 @@ static Error *write_seal(Arena *arena, const char *stem, size_t seal) {
                         S_IRUSR | S_IWUSR);
 }
 
-static size_t count_packs_to_leave(const Vector *packs, size_t sealed) {
+static size_t count_packs_to_leave(const Packs *packs) {
     off_t merged = 0;
-    size_t count = packs->count;
-    for (; count > 0; count--) {
-        const Pack *pack = packs->items[count - 1];
-        if (count <= sealed && pack->size > 2 * merged)
+    size_t count = packs->all.count;
+    for (; count > packs->seeds; count--) {
+        const Pack *pack = packs->all.items[count - 1];
+        if (count <= packs->closed && pack->size > 2 * merged)
             break;
         merged += pack->size;
     }
@@ -150,25 +134,25 @@ static void remove_packs(Arena *arena, const Vector *packs, size_t first, const 
 
 Error *mirror_consolidate(Mirror *mirror, const Vector *roots, const Vector *spares) {
     AUTO_ARENA Arena arena = {0};
-    size_t sealed = 0;
-    Vector packs = list_packs(mirror, &arena, &sealed);
-    if (packs.count == 1) /* The first fetch has nothing else to refer to. */
-        return write_seal(&arena, ((const Pack *)packs.items[0])->stem, 1);
+    const Packs packs = list_packs(mirror, &arena);
+    if (packs.all.count == 1) /* The first fetch has nothing else to refer to. */
+        return write_seal(&arena, ((const Pack *)packs.all.items[0])->stem, 1);
 
-    size_t left = count_packs_to_leave(&packs, sealed);
+    size_t left = count_packs_to_leave(&packs);
     AUTO_GIT(odb) git_odb *known = NULL;
-    TRY(open_first_packs(&arena, &packs, left, &known));
+    TRY(open_first_packs(&arena, &packs.all, left, &known));
     AUTO_PACK_PLAN PackPlan plan = {
         .from = mirror->repository, .known = known, .may_be_shallow = true};
     VECTOR_EACH (const char, id, roots)
         TRY(pack_plan_add(&plan, id));
     VECTOR_EACH (const char, id, spares)
         error_free(pack_plan_add(&plan, id));
-    TRY(pack_plan_write(&plan, mirror));
+    AUTO_PACK_RECEIVER PackReceiver receiver = pack_receiver_for(mirror);
+    TRY(pack_plan_write(&plan, &receiver));
 
-    const char *merged = plan.builder ? arena_format(&arena, "%s/pack-%s", mirror->pack_folder,
-                                                     git_packbuilder_name(plan.builder))
-                                      : NULL;
-    remove_packs(&arena, &packs, left, merged);
+    const char *merged = receiver.indexer ? arena_format(&arena, "%s/pack-%s", mirror->pack_folder,
+                                                         git_indexer_name(receiver.indexer))
+                                          : NULL;
+    remove_packs(&arena, &packs.all, left, merged);
     return merged ? write_seal(&arena, merged, left + 1) : NULL;
 }

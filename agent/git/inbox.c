@@ -1,13 +1,12 @@
 /* The offers that bundles make, in an inbox or handed in by `syncctl import`.
  * No list of files is kept: a bundle whose commits are in the mirror has been taken in. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "agent/git/attempt.h"
 #include "agent/git/bundle.h"
+#include "agent/git/files.h"
 #include "agent/git/submodule.h"
 #include "agent/system/heartbeat.h"
 #include "transform/base/digest.h"
@@ -21,23 +20,9 @@ typedef struct {
     bool settled;   /* Stored, or found wanting. */
 } Bundle;
 
-static int compare_texts(const void *left, const void *right) {
-    return strcmp(left, right);
-}
-
 Error *inbox_list(Arena *arena, const char *folder, Vector *out_paths) {
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return error_as(error_from_errno("cannot open the inbox %s", folder), ERROR_TRANSIENT);
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        const char *path = arena_format(arena, "%s/%s", folder, entry->d_name);
-        struct stat facts;
-        if (entry->d_name[0] != '.' && stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
-            vector_push(arena, out_paths, path);
-    }
-    closedir(entries);
-    vector_sort(out_paths, compare_texts);
-    return NULL;
+    Error *error = folder_list_files(arena, folder, out_paths);
+    return error_as(error_wrap(error, "the inbox is not available"), ERROR_TRANSIENT);
 }
 
 static Bundle *bundle_new(Arena *arena, const char *path) {

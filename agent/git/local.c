@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agent/git/pack.h"
+#include "agent/git/seed.h"
 #include "agent/git/transport.h"
 
 static Error *open_repository(Remote *remote) {
@@ -50,6 +51,8 @@ static Error *copy_objects(Remote *remote, Mirror *mirror, const Wish *wish) {
     AUTO_GIT(odb) git_odb *odb = NULL;
     if (git_repository_odb(&odb, remote->repository) < 0)
         return library_error(ERROR_TRANSIENT, "cannot read the repository");
+    if (!wish->tips_only)
+        TRY(mirror_seed(mirror, remote->repository));
     AUTO_PACK_PLAN PackPlan plan = {
         .from = remote->repository,
         .known = mirror->odb,
@@ -61,12 +64,16 @@ static Error *copy_objects(Remote *remote, Mirror *mirror, const Wish *wish) {
             return error_new(ERROR_NOT_FOUND, "there is no commit %s", id);
         TRY(wish->tips_only ? pack_plan_add_snapshot(&plan, id) : pack_plan_add(&plan, id));
     }
-    return pack_plan_write(&plan, mirror);
+    AUTO_PACK_RECEIVER PackReceiver receiver = pack_receiver_for(mirror);
+    return pack_plan_write(&plan, &receiver);
 }
 
 static Error *fetch(Remote *remote, Mirror *mirror, const Wish *wish) {
     TRY(open_repository(remote));
+    /* Each object is hashed as it enters the mirror, and once is enough. */
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
     Error *error = copy_objects(remote, mirror, wish);
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 1);
     /* It is not our mirror that is damaged. */
     return error && error->kind == ERROR_CORRUPT ? error_as(error, ERROR_TRANSIENT) : error;
 }

@@ -7,6 +7,7 @@
 
 enum {
     MEBIBYTE = 1024 * 1024,
+    CACHED_FILE_LIMIT = 16 * 1024,
     OPEN_PACK_LIMIT = 64,
 };
 
@@ -37,6 +38,8 @@ void library_start(void) {
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)16 * MEBIBYTE);
     /* By default, a folder of more than about a hundred entries is parsed anew at each use. */
     git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, (size_t)4 * MEBIBYTE);
+    /* Making a pack reads each file twice. */
+    git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_BLOB, (size_t)CACHED_FILE_LIMIT);
 }
 
 Error *library_error(ErrorKind kind, const char *format, ...) {

@@ -1,7 +1,15 @@
 #include "agent/git/pack.h"
 
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/git/files.h"
 #include "agent/system/heartbeat.h"
-#include "transform/base/buffer.h"
+#include "transform/base/text.h"
+
+enum {
+    PIECE_SIZE = 1024 * 1024
+};
 
 static int on_indexing(UNUSED const git_indexer_progress *progress, UNUSED void *context) {
     heartbeat();
@@ -14,36 +22,65 @@ static int on_building(UNUSED int stage, UNUSED uint32_t done, UNUSED uint32_t t
     return 0;
 }
 
-static Error *see_new_packs(Mirror *mirror) {
-    if (git_odb_refresh(mirror->odb) < 0)
-        return library_error(ERROR_CORRUPT, "cannot read the mirror %s", mirror->folder);
-    return NULL;
+Vector pack_folder_list(Arena *arena, const char *folder) {
+    Vector paths = {0};
+    Vector stems = {0};
+    error_free(folder_list_files(arena, folder, &paths));
+    VECTOR_EACH (char, path, &paths) {
+        if (!text_starts_with(basename(path), "pack-") || !text_ends_with(path, ".pack"))
+            continue;
+        *strrchr(path, '.') = '\0';
+        if (access(arena_format(arena, "%s.idx", path), F_OK) == 0)
+            vector_push(arena, &stems, path);
+    }
+    return stems;
 }
 
-Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length) {
+Error *odb_see_new_packs(git_odb *odb) {
+    return git_odb_refresh(odb) < 0 ? library_error(ERROR_CORRUPT, "cannot read the mirror") : NULL;
+}
+
+PackReceiver pack_receiver_for(const Mirror *mirror) {
+    return (PackReceiver){.folder = mirror->pack_folder, .odb = mirror->odb};
+}
+
+static Error *index_pending(PackReceiver *receiver) {
     /* Its `verify` stays off, since it rejects submodules; see mirror_check_files(). */
     git_indexer_options options = {.version = GIT_INDEXER_OPTIONS_VERSION,
                                    .progress_cb = on_indexing};
-    if (!receiver->indexer && git_indexer_new(&receiver->indexer, receiver->mirror->pack_folder, 0,
-                                              receiver->mirror->odb, &options) < 0)
+    if (!receiver->indexer &&
+        git_indexer_new(&receiver->indexer, receiver->folder, 0, receiver->odb, &options) < 0)
         return library_error(ERROR_SYSTEM, "cannot write to the mirror");
-    if (git_indexer_append(receiver->indexer, bytes, length, &receiver->progress) < 0)
+    Buffer *pending = &receiver->pending;
+    if (pending->length == 0)
+        return NULL;
+    if (git_indexer_append(receiver->indexer, pending->data, pending->length, &receiver->progress) <
+        0)
         return library_write_error(ERROR_INVALID, "cannot store the pack");
+    buffer_set_length(pending, 0);
     return NULL;
 }
 
+/* The indexer maps its file anew for every piece that it is given, so it gets few. */
+Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length) {
+    buffer_append(&receiver->pending, bytes, length);
+    return receiver->pending.length < PIECE_SIZE ? NULL : index_pending(receiver);
+}
+
 Error *pack_receive_finish(PackReceiver *receiver) {
-    if (!receiver->indexer)
+    if (!receiver->indexer && receiver->pending.length == 0)
         return error_new(ERROR_INVALID, "no pack came");
+    TRY(index_pending(receiver));
     if (receiver->progress.total_objects == 0)
         return NULL;
     if (git_indexer_commit(receiver->indexer, &receiver->progress) < 0)
         return library_write_error(ERROR_CORRUPT, "cannot complete the pack");
-    return see_new_packs(receiver->mirror);
+    return receiver->odb ? odb_see_new_packs(receiver->odb) : NULL;
 }
 
 void pack_receiver_clear(PackReceiver *receiver) {
     git_indexer_free(TAKE(receiver->indexer));
+    buffer_clear(&receiver->pending);
 }
 
 static bool is_wanted(PackPlan *plan, const git_oid *id) {
@@ -126,13 +163,26 @@ Error *pack_plan_add_snapshot(PackPlan *plan, const char *id) {
     return add_from(plan, id, false);
 }
 
-Error *pack_plan_write(PackPlan *plan, Mirror *to) {
-    if (!plan->builder)
+typedef struct {
+    PackReceiver *receiver;
+    Error *error;
+} Delivery;
+
+static int on_built(void *bytes, size_t length, void *context) {
+    Delivery *delivery = context;
+    heartbeat();
+    delivery->error = pack_receive(delivery->receiver, bytes, length);
+    return delivery->error ? GIT_EUSER : 0;
+}
+
+Error *pack_plan_write(PackPlan *plan, PackReceiver *to) {
+    if (!plan->builder || git_packbuilder_object_count(plan->builder) == 0)
         return NULL;
+    Delivery delivery = {.receiver = to};
     git_packbuilder_set_callbacks(plan->builder, on_building, NULL);
-    if (git_packbuilder_write(plan->builder, to->pack_folder, 0, on_indexing, NULL) < 0)
-        return library_write_error(ERROR_CORRUPT, "cannot write a pack");
-    return see_new_packs(to);
+    if (git_packbuilder_foreach(plan->builder, on_built, &delivery) < 0)
+        return delivery.error ? delivery.error : library_error(ERROR_CORRUPT, "cannot make a pack");
+    return pack_receive_finish(to);
 }
 
 void pack_plan_clear(PackPlan *plan) {

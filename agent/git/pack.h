@@ -2,10 +2,17 @@
 #pragma once
 
 #include "agent/git/objects.h"
+#include "transform/base/buffer.h"
 
-/* {.mirror = mirror} is ready for use. Clearing an unfinished one leaves nothing behind. */
+/* The packs in a folder that have an index, each as its path without the extension. */
+Vector pack_folder_list(Arena *arena, const char *folder);
+MUST_CHECK Error *odb_see_new_packs(git_odb *odb);
+
+/* Set the first two members. Clearing an unfinished one leaves nothing behind. */
 typedef struct {
-    Mirror *mirror;
+    const char *folder;
+    git_odb *odb; /* Completes a thin pack, and sees the result; may be NULL. */
+    Buffer pending;
     git_indexer *indexer;
     git_indexer_progress progress;
 } PackReceiver;
@@ -15,6 +22,8 @@ typedef struct {
 MUST_CHECK Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length);
 MUST_CHECK Error *pack_receive_finish(PackReceiver *receiver);
 void pack_receiver_clear(PackReceiver *receiver);
+#define AUTO_PACK_RECEIVER CLEANUP(pack_receiver_clear)
+PackReceiver pack_receiver_for(const Mirror *mirror);
 
 /* Set the first three members, and clear it afterwards. */
 typedef struct {
@@ -29,7 +38,7 @@ typedef struct {
 MUST_CHECK Error *pack_plan_add(PackPlan *plan, const char *id);
 /* Adds one commit and its files. */
 MUST_CHECK Error *pack_plan_add_snapshot(PackPlan *plan, const char *id);
-/* Writes the pack, unless it would be empty, and makes it readable in `to`. */
-MUST_CHECK Error *pack_plan_write(PackPlan *plan, Mirror *to);
+/* Writes the pack, unless it would be empty. */
+MUST_CHECK Error *pack_plan_write(PackPlan *plan, PackReceiver *to);
 void pack_plan_clear(PackPlan *plan);
 #define AUTO_PACK_PLAN CLEANUP(pack_plan_clear)

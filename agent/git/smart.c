@@ -155,7 +155,7 @@ static Error *fetch(Remote *remote, Mirror *mirror, const Wish *wish) {
         write_fetch_v2(remote, wish, &request);
     else
         TRY(write_fetch_v0(remote, wish, &request));
-    CLEANUP(pack_receiver_clear) PackReceiver receiver = {.mirror = mirror};
+    AUTO_PACK_RECEIVER PackReceiver receiver = pack_receiver_for(mirror);
     TRY(exchange(remote, &request, on_pack_packet, &receiver));
     if (!remote->speaks_v2) /* The conversation is over. */
         disconnect(remote);

@@ -73,9 +73,10 @@ Error *mirror_write_refs(Mirror *mirror, const Vector *refs) {
 Error *mirror_salvage(Mirror *damaged, Mirror *fresh, const Vector *ids) {
     VECTOR_EACH (const char, id, ids) {
         AUTO_PACK_PLAN PackPlan plan = {.from = damaged->repository, .known = fresh->odb};
+        AUTO_PACK_RECEIVER PackReceiver receiver = pack_receiver_for(fresh);
         AUTO_ERROR Error *error = pack_plan_add(&plan, id);
         if (!error)
-            error = pack_plan_write(&plan, fresh);
+            error = pack_plan_write(&plan, &receiver);
         if (error && error->kind == ERROR_SYSTEM)
             return TAKE(error);
     }
