@@ -3,6 +3,7 @@
 A `target` is a manifest, or "Kind/name", or "Kind/namespace/name". Where a namespaced kind is
 given no namespace, the client's own is meant.
 """
+import contextlib
 import http.client
 import json
 import ssl
@@ -20,20 +21,24 @@ class ApiError(Exception):
         self.code = code
 
 
+def connect(cluster, timeout=PATIENCE):
+    return http.client.HTTPSConnection(
+        "127.0.0.1", cluster.port, timeout=timeout,
+        context=ssl.create_default_context(cafile=cluster.certificate))
+
+
 class Kube:
     def __init__(self, cluster, namespace):
         self.cluster = cluster
         self.namespace = namespace
         self._kinds = []
-        self._connection = http.client.HTTPSConnection(
-            "127.0.0.1", cluster.port, timeout=PATIENCE,
-            context=ssl.create_default_context(cafile=cluster.certificate))
+        self._authorization = {"Authorization": f"Bearer {cluster.tokens['admin']}"}
+        self._connection = connect(cluster)
 
     def send(self, method, path, body=None, content_type="application/json",
              accept="application/json"):
         """Returns the status code and the bytes of the answer."""
-        headers = {"Authorization": f"Bearer {self.cluster.tokens['admin']}",
-                   "Content-Type": content_type, "Accept": accept}
+        headers = {**self._authorization, "Content-Type": content_type, "Accept": accept}
         payload = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         try:
             return self._exchange(method, path, payload, headers)
@@ -77,6 +82,16 @@ class Kube:
 
     def names(self, kind, namespace=None):
         return {item["metadata"]["name"] for item in self.list(kind, namespace)}
+
+    @contextlib.contextmanager
+    def watch(self, live):
+        """Gives the lines of a watch on one object, from the version given."""
+        query = urlencode({"watch": 1, "resourceVersion": live["metadata"]["resourceVersion"],
+                           "fieldSelector": f"metadata.name={live['metadata']['name']}"})
+        with contextlib.closing(connect(self.cluster)) as connection:
+            connection.request("GET", f"{self.path(live).rsplit('/', 1)[0]}?{query}",
+                               headers=self._authorization)
+            yield connection.getresponse()
 
     def create(self, manifest, manager="kubectl-create"):
         collection = self.path(manifest).rsplit("/", 1)[0]

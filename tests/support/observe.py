@@ -4,7 +4,6 @@ import sqlite3
 from pathlib import Path
 
 
-
 def process_figure(pid, file, key):
     """A number from /proc/PID/status or /proc/PID/io."""
     lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()

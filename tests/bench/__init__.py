@@ -1,0 +1,1 @@
+"""Measures syncd beside its peers. `make bench ARGS=--help` lists the rows."""

@@ -1,0 +1,1 @@
+"""Each module here adds rows, with bench.harness.row."""
