@@ -30,6 +30,7 @@ class Agent:
             "apps": {},
         }
         self.environment = direct_environment()
+        self.prefix = []  # A command that each program is run through.
         self.daemon = None
         self.outputs = []
         self._written_config = None
@@ -64,8 +65,8 @@ class Agent:
     def run(self, *command, expect=0, timeout=3 * PATIENCE, stdin=None):
         """`expect` is the exit status, or None for any. The result's `output` has both streams."""
         result = subprocess.run(
-            list(map(str, command)), env=self.environment, capture_output=True, text=True,
-            errors="replace", timeout=timeout, input=stdin or "")
+            [*self.prefix, *map(str, command)], env=self.environment, capture_output=True,
+            text=True, errors="replace", timeout=timeout, input=stdin or "")
         result.output = result.stdout + result.stderr
         self.outputs.append(result.output)
         assert expect in (None, result.returncode), (
@@ -95,8 +96,8 @@ class Agent:
         """Starts the daemon, and waits until `syncctl status` says that it runs."""
         assert not self.daemon
         self.write_config()
-        self.daemon = spawn([SYNCD, "--config", self.config_file, *arguments], self.log_file,
-                            env=self.environment)
+        self.daemon = spawn([*self.prefix, SYNCD, "--config", self.config_file, *arguments],
+                            self.log_file, env=self.environment)
         if wait:
             self.wait_until(self._is_up, "the daemon to start")
         return self

@@ -97,7 +97,8 @@ class Cluster:
     def _write_files(self):
         subprocess.run(
             ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-days", "30", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
+             "-nodes", "-days", "36500", "-subj", "/CN=test",
+             "-addext", "subjectAltName=IP:127.0.0.1",
              "-keyout", self.key, "-out", self.certificate], check=True, capture_output=True)
         (self.folder / "tokens.csv").write_text("".join(
             f"{token},{user},{user},system:masters\n" for user, token in self.tokens.items()))

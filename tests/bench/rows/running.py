@@ -5,7 +5,7 @@ import time
 
 from bench.harness import Result, ctl_seconds, median, row, seconds
 from bench.installed import Site
-from support.manifests import Manifests, to_yaml
+from support.manifests import Manifests
 from support.observe import process_figure, resident_kib
 
 SETTLE_SECONDS = 2
@@ -28,19 +28,18 @@ def repair_seconds(site):
 
 
 def flux_diff_seconds(site, runs):
-    """flux looks for its own Kustomization in the cluster, so that kind must be served."""
+    """flux looks for its own Kustomization in the cluster."""
     crd = Manifests("unused").crd("Kustomization")
     crd["spec"]["group"] = "kustomize.toolkit.fluxcd.io"
     crd["metadata"]["name"] = "kustomizations.kustomize.toolkit.fluxcd.io"
     site.kube.install_crd(crd)
-    document = site.agent.folder / "flux.yaml"
-    document.write_text(to_yaml(Manifests(site.kube.namespace).object(
+    site.kube.apply(Manifests(site.kube.namespace).object(
         "kustomize.toolkit.fluxcd.io/v1", "Kustomization", "site",
-        spec={"path": "./site", "sourceRef": {"kind": "GitRepository", "name": "site"}})))
+        spec={"path": "./site", "sourceRef": {"kind": "GitRepository", "name": "site"}}))
     return median(lambda: seconds(
         "flux", "diff", "kustomization", "site", "--kubeconfig", site.kubeconfig,
         "--namespace", site.kube.namespace, "--path", site.root, "--progress-bar=false",
-        "--kustomization-file", document, expect=(0, 1)), runs)
+        expect=(0, 1)), runs)
 
 
 def one_change(bench, site, pipeline):
