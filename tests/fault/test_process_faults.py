@@ -64,7 +64,7 @@ def test_a_hung_fetch_is_ended_at_its_deadline(agent, repo, commit_large):
     agent.wait_synced(repo.head())
 
 
-def test_a_hung_render_blocks_neither_repair_nor_a_new_commit(agent, repo, make, kube, commit_large):
+def test_a_hung_render_blocks_no_repair_and_no_new_commit(agent, repo, make, kube, commit_large):
     agent.source["interval"] = "100ms"
     repo.commit({"app/b.yaml": make.config_map("b")})
     agent.start().wait_synced()

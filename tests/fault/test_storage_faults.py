@@ -158,7 +158,8 @@ def test_a_corrupt_database_is_set_aside_and_rebuilt(install, agent, damage):
 def test_damage_to_any_one_page_deletes_nothing_wanted(install, agent, kube, tmp_path):
     change = install()
     checkpoint(agent.state)
-    sound = shutil.copytree(agent.state, tmp_path / "sound", ignore=shutil.ignore_patterns("*.sock"))
+    sound = tmp_path / "sound"
+    shutil.copytree(agent.state, sound, ignore=shutil.ignore_patterns("*.sock"))
     content = (sound / "state.db").read_bytes()
     for start in range(0, len(content), PAGE):
         shutil.rmtree(agent.state)
