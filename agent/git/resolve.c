@@ -22,11 +22,11 @@ static bool names_followed_ref(const Attempt *attempt) {
 
 static Error *find_ref(Attempt *attempt, const Ref **out_ref) {
     const char *revision = attempt->request->revision;
+    *out_ref = ref_new(attempt->arena, "", revision);
     if (is_object_id(revision, SHORTEST_ID)) {
         const char *commit = NULL;
         AUTO_ERROR Error *error =
             mirror_find_commit(attempt->mirror, attempt->arena, revision, &commit);
-        *out_ref = ref_new(attempt->arena, "", revision);
         if (!error || error->kind != ERROR_NOT_FOUND)
             return TAKE(error);
     }

@@ -62,8 +62,14 @@ static Error *on_greeting(void *context, const char *bytes, size_t length) {
 static Error *connect_to(Remote *remote, const char *service) {
     if (remote->connection)
         return NULL;
-    TRY((remote->url.scheme == URL_SSH ? connection_open_ssh : connection_open_http)(
-        remote->arena, &remote->source, &remote->url, service, &remote->connection));
+    Connection *connection = NULL;
+    if (remote->url.scheme == URL_SSH)
+        TRY(connection_open_ssh(remote->arena, &remote->source, &remote->url, service,
+                                &connection));
+    else
+        TRY(connection_open_http(remote->arena, &remote->source, &remote->url, service,
+                                 &connection));
+    remote->connection = connection;
     TRY(exchange(remote, NULL, on_greeting, remote));
     if (server_can(remote, "object-format=sha256"))
         return error_new(ERROR_INVALID, "repositories with SHA-256 ids are not supported");

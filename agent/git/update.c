@@ -71,6 +71,15 @@ static Error *record_refs(Attempt *attempt, const Offer *chosen) {
     return mirror_write_refs(attempt->mirror, &refs);
 }
 
+/* Whether the attempt's trouble fails it, or is only a note beside the commit. */
+static bool is_failure(const Attempt *attempt, const Offer *chosen, const char *commit) {
+    bool is_news = !text_equal(commit, attempt->request->accepted);
+    if (attempt->trouble->kind != ERROR_TRANSIENT)
+        return !chosen || !is_news;
+    /* A stick that is not plugged in matters little while the url works. */
+    return !is_news && !attempt->url_answered;
+}
+
 static Error *move(Attempt *attempt) {
     const Offer *chosen = NULL;
     TRY(gather(attempt));
@@ -83,10 +92,7 @@ static Error *move(Attempt *attempt) {
     const char *commit = chosen ? chosen->commit : attempt->current;
     if (!mirror_has(attempt->mirror, commit))
         return attempt->trouble ? TAKE(attempt->trouble) : nothing_offered(attempt);
-    bool is_news = !text_equal(commit, attempt->request->accepted);
-    /* A stick that is not plugged in is no more than a note, while the url works. */
-    if (attempt->trouble && (attempt->request->bundle || !is_news) &&
-        !(attempt->trouble->kind == ERROR_TRANSIENT && attempt->url_answered))
+    if (attempt->trouble && is_failure(attempt, chosen, commit))
         return TAKE(attempt->trouble);
     if (attempt->trouble)
         attempt_note(attempt, "%s", attempt->trouble->message);

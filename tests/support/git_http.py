@@ -24,12 +24,18 @@ class Authority:
         return self._make(name, "-CA", self.certificate, "-CAkey", self.key, "-addext",
                           "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:false")
 
-    def issue_expired(self, name):
-        _, key = self.issue(name)
-        expired = self.folder / f"{name}-expired.pem"
-        self._openssl("x509", "-in", self.folder / f"{name}.pem", "-CA", self.certificate,
-                      "-CAkey", self.key, "-days", "-1", "-out", expired)
-        return expired, key
+    def issue_for_the_future(self, name):
+        """A certificate as a machine sees it whose clock has fallen back by years."""
+        certificate, key = self.issue(name)
+        request, settings, index = (self.folder / f"{name}.{end}" for end in ("csr", "cnf", "txt"))
+        index.write_text("")
+        settings.write_text(f"[ca]\ndefault_ca = ca\ndatabase = {index}\nrand_serial = yes\n"
+                            "default_md = sha256\npolicy = any\n[any]\ncommonName = supplied\n")
+        self._openssl("req", "-new", "-key", key, "-subj", "/CN=127.0.0.1", "-out", request)
+        self._openssl("ca", "-batch", "-config", settings, "-cert", self.certificate, "-keyfile",
+                      self.key, "-outdir", self.folder, "-in", request, "-out", certificate,
+                      "-startdate", "21000101000000Z", "-enddate", "21010101000000Z")
+        return certificate, key
 
     def _make(self, name, *options):
         certificate, key = self.folder / f"{name}.pem", self.folder / f"{name}.key"
