@@ -69,6 +69,20 @@ char *process_find_program(const char *name) {
     return NULL;
 }
 
+const char *process_find_syncd(Arena *arena) {
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return "syncd";
+    *strrchr(self, '/') = '\0';
+    static const char *const places[] = {"syncd", "../sbin/syncd"};
+    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
+        const char *path = arena_format(arena, "%s/%s", self, places[i]);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return "syncd";
+}
+
 static bool arrange_descriptors(Launch *launch) {
     /* First out of the way, as one of them may sit where another must go. */
     for (int i = 0; i < launch->count; i++)

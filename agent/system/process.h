@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "agent/system/child.h"
+#include "transform/base/arena.h"
 
 /* Starts the program with `standard` as its stdin, stdout and stderr. Of the options, those about
  * input, time and output are not used. */
@@ -14,3 +15,5 @@ int process_wait(pid_t pid);
 void process_abandon(pid_t pid);
 /* The path of a program in PATH, for the caller to free; NULL if there is none. */
 char *process_find_program(const char *name);
+/* For syncctl: the syncd that was installed with it, or else the bare name, for PATH. */
+const char *process_find_syncd(Arena *arena);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/system/heartbeat.h"
+#include "agent/system/process.h"
 #include "transform/base/text.h"
 #include "transform/base/vector.h"
 #include "transform/tree/json.h"
@@ -78,24 +79,10 @@ Error *wire_read_answer(const char *name, Error *error, ChildResult *result) {
     return NULL;
 }
 
-static const char *find_syncd(Arena *arena) {
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        return "syncd";
-    *strrchr(self, '/') = '\0';
-    static const char *const places[] = {"syncd", "../sbin/syncd"};
-    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
-        const char *path = arena_format(arena, "%s/%s", self, places[i]);
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return "syncd";
-}
-
 Error *worker_call(const WorkerRequest *request, Buffer *answer) {
     AUTO_ARENA Arena arena = {0};
     ChildOptions options = wire_child_options(&arena, request);
-    options.program = find_syncd(&arena);
+    options.program = process_find_syncd(&arena);
     AUTO_CHILD_RESULT ChildResult result = {0};
     TRY(wire_read_answer(request->name, child_run(&options, &result), &result));
     buffer_append(answer, buffer_text(&result.output), result.output.length);
