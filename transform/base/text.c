@@ -61,6 +61,13 @@ bool utf8_is_valid(const char *text, size_t length) {
     return true;
 }
 
+size_t utf8_prefix(const char *text, size_t limit) {
+    size_t length = strnlen(text, limit);
+    while (length > 0 && (text[length] & 0xC0) == 0x80)
+        length--;
+    return length;
+}
+
 static bool steers_terminal(uint32_t character) {
     bool control = character < 0x20 || (character >= 0x7F && character <= 0x9F);
     bool reorders = (character >= 0x202A && character <= 0x202E) ||

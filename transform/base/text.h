@@ -23,6 +23,9 @@ void text_append_printable(Buffer *out, const char *text, size_t length);
 /* The length of the valid UTF-8 character at `text`, or 0. */
 size_t utf8_decode(const char *text, size_t length, uint32_t *out_character);
 bool utf8_is_valid(const char *text, size_t length);
+/* The length of the longest start of `text` that has at most `limit` bytes and splits no character.
+ */
+size_t utf8_prefix(const char *text, size_t limit);
 
 /* Finds a "did you mean": set `wanted`, offer each candidate, then read `best` (NULL: none). */
 typedef struct {
