@@ -53,7 +53,7 @@ static Error *read_header(Attempt *attempt, Bundle *bundle, int file) {
     if (wanted->commit)
         return NULL;
     bundle->ref = refs_choose(attempt->arena, &bundle->header.refs, wanted);
-    if (!bundle->ref && text_equal(ref_pattern(attempt->arena, wanted), "HEAD"))
+    if (!bundle->ref && ref_is_default(wanted))
         bundle->ref = choose_default_branch(&bundle->header.refs);
     return NULL;
 }

@@ -57,19 +57,40 @@ const Ref *refs_find(const Vector *refs, const char *name) {
     return NULL;
 }
 
-const char *ref_pattern(Arena *arena, const SourceRef *wanted) {
-    if (wanted->name)
+bool ref_is_default(const SourceRef *wanted) {
+    return !wanted->commit && !wanted->name && !wanted->semver && !wanted->tag && !wanted->branch;
+}
+
+/* NULL for a range. */
+static const char *full_name(Arena *arena, const SourceRef *wanted) {
+    if (wanted->name || wanted->semver)
         return wanted->name;
-    if (wanted->semver)
-        return TAG_PREFIX "*";
     if (wanted->tag)
         return arena_format(arena, TAG_PREFIX "%s", wanted->tag);
     return wanted->branch ? arena_format(arena, BRANCH_PREFIX "%s", wanted->branch) : "HEAD";
 }
 
+const char *const *ref_patterns(Arena *arena, const SourceRef *wanted) {
+    Vector patterns = {0};
+    const char *name = full_name(arena, wanted);
+    unsigned long long major = 0;
+    if (name) {
+        vector_push(arena, &patterns, name);
+    } else if (semver_range_major(wanted->semver, &major)) {
+        vector_push(arena, &patterns, arena_format(arena, TAG_PREFIX "%llu*", major));
+        vector_push(arena, &patterns, arena_format(arena, TAG_PREFIX "v%llu*", major));
+    } else {
+        for (const char *first = "v0123456789"; *first; first++)
+            vector_push(arena, &patterns, arena_format(arena, TAG_PREFIX "%c*", *first));
+    }
+    vector_push(arena, &patterns, NULL);
+    return (const char *const *)patterns.items;
+}
+
 const Ref *refs_choose(Arena *arena, const Vector *refs, const SourceRef *wanted) {
-    if (wanted->name || !wanted->semver)
-        return refs_find(refs, ref_pattern(arena, wanted));
+    const char *name = full_name(arena, wanted);
+    if (name)
+        return refs_find(refs, name);
     const size_t skipped = strlen(TAG_PREFIX);
     const Ref *best = NULL;
     VECTOR_EACH (const Ref, ref, refs) {

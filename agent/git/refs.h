@@ -30,8 +30,10 @@ Ref *ref_new(Arena *arena, const char *name, const char *id);
 bool ref_matches(const char *name, const char *const *patterns);
 const Ref *refs_find(const Vector *refs, const char *name);
 
-/* The pattern that covers what `wanted` follows, leaving its `commit` aside. */
-const char *ref_pattern(Arena *arena, const SourceRef *wanted);
+/* Narrow patterns that cover what `wanted` follows, leaving its `commit` aside. */
+const char *const *ref_patterns(Arena *arena, const SourceRef *wanted);
+/* Whether `wanted` names nothing, and so follows the remote's HEAD. */
+bool ref_is_default(const SourceRef *wanted);
 /* The one of `refs` that `wanted` follows, or NULL. */
 const Ref *refs_choose(Arena *arena, const Vector *refs, const SourceRef *wanted);
 /* Such as "branch main". */

@@ -36,14 +36,13 @@ Error *remote_list(Remote *remote, const char *const *patterns, Vector *out_refs
 
 Error *remote_choose(Remote *remote, const SourceRef *wanted, const Ref **out_ref) {
     Vector refs = {0};
-    const char *const patterns[] = {ref_pattern(remote->arena, wanted), NULL};
-    TRY(remote_list(remote, patterns, &refs));
+    TRY(remote_list(remote, ref_patterns(remote->arena, wanted), &refs));
     *out_ref = refs_choose(remote->arena, &refs, wanted);
     if (*out_ref)
         return NULL;
     Error *error =
         error_new(ERROR_NOT_FOUND, "there is no %s", ref_describe(remote->arena, wanted));
-    if (!wanted->name && !wanted->semver && !wanted->tag && !wanted->branch)
+    if (ref_is_default(wanted))
         error = error_hint(error, "The repository is empty, or its HEAD names a missing branch; "
                                   "push a commit, or set ref.branch.");
     return name_remote(remote, error);

@@ -181,6 +181,16 @@ bool semver_matches(const char *range, const char *version) {
            read_range(range, &parsed, &matches) && matches;
 }
 
+bool semver_range_major(const char *range, unsigned long long *out_major) {
+    Version bound;
+    if (text_contains(range, "||") || text_contains(range, " - ") ||
+        !TEXT_IS_ONE_OF(read_comparison(&range), "", "=", "~", "~>", "^") ||
+        !read_version(&range, &bound))
+        return false;
+    *out_major = bound.parts[0];
+    return bound.given > 0;
+}
+
 int semver_compare(const char *left, const char *right) {
     Version left_version;
     Version right_version;
