@@ -1,5 +1,6 @@
 /* http.h: HTTP requests on the event loop. A pool is a set of kept-alive connections.
- * Only http and https are spoken, and redirects are not followed. */
+ * Only http and https are spoken, and redirects are not followed. Spare connections close soon
+ * after a burst, and none that was open when a call timed out is used again. */
 #pragma once
 
 #include "transform/base/buffer.h"
@@ -57,7 +58,7 @@ typedef struct {
     Buffer body;
     const char *etag;     /* NULL if there is none. */
     uint64_t retry_after; /* Microseconds; 0 if there is none. */
-    uint64_t wait;        /* From sending the request to the first byte of the answer. */
+    uint64_t wait;        /* From sending the request to the end of the answer. */
 } HttpResponse;
 
 /* Borrows `response`, but may take its error and body. The handle is gone by now.
@@ -67,8 +68,6 @@ typedef void HttpCallback(void *context, HttpResponse *response);
 HttpPool *http_pool_new(HttpMode mode);
 /* Cancels its calls. NULL is accepted. */
 void http_pool_free(HttpPool *pool);
-/* Later calls get new connections; the present ones close as their calls end. */
-void http_pool_reconnect(HttpPool *pool);
 
 /* Every outcome comes through the callback, and never before this returns. */
 HttpCall *http_send(HttpPool *pool, const HttpRequest *request, HttpCallback *callback,

@@ -24,6 +24,8 @@ typedef struct {
     bool urgent;               /* Goes before everything queued, and waits for no free slot. */
     bool sensitive;            /* The body holds secrets, which the error must not quote. */
     bool unguarded;            /* Passes kube_client_guard_writes(). Reads always do. */
+    uint64_t timeout;          /* For a single try, in place of the usual retries and deadlines. */
+    HttpStreamCallback *stream; /* For a watch, which needs a `timeout` and takes no slot. */
 } KubeRequest;
 
 typedef struct {
@@ -33,6 +35,7 @@ typedef struct {
     const char *body; /* Never NULL, and followed by a NUL. */
     size_t body_length;
     const char *etag; /* NULL if there is none. */
+    bool connected;   /* The request got as far as a connection. */
 } KubeReply;
 
 /* Borrows `reply`. The handle is gone by now. It may send, cancel, and free the client. */
@@ -45,7 +48,7 @@ void kube_client_free(KubeClient *client);
 /* Replaces the source; a change takes effect with the next request. */
 void kube_client_set_source(KubeClient *client, const KubeconfigSource *source);
 
-/* Reads the kubeconfig if it has changed. `*out` is borrowed until the loop's next turn. */
+/* Reads the kubeconfig if it has changed. `*out` is borrowed until the client is next used. */
 MUST_CHECK Error *kube_client_config(KubeClient *client, const Kubeconfig **out);
 /* The context's namespace, else "default"; borrowed in the same way. */
 const char *kube_client_namespace(KubeClient *client);

@@ -1,7 +1,7 @@
 /* fault.h: what a failed request means. The status code alone does not say. */
 #pragma once
 
-#include "transform/base/error.h"
+#include "transform/tree/node.h"
 
 /* Each comment ends with the kind of the Error that goes with the fault. */
 typedef enum {
@@ -29,7 +29,12 @@ typedef enum {
     KUBE_SERVER_FAULT,          /* TRANSIENT */
 } KubeFault;
 
-/* Reads an answer whose status is 400 or more. The caller owns *out_error, which holds the
- * server's message; if `sensitive`, only as much of it as cannot quote a value. */
-KubeFault kube_fault_read(int status, const char *body, size_t length, bool sensitive,
-                          Error **out_error);
+typedef struct {
+    int status;
+    const Node *body; /* A Status; NULL if the answer was not JSON. */
+    const char *path; /* Of the request, or NULL. */
+    bool sensitive;   /* Keep only as much of the server's message as cannot quote a value. */
+} KubeRefusal;
+
+/* The caller owns *out_error, which holds the server's message. */
+KubeFault kube_fault_read(const KubeRefusal *refusal, Error **out_error);

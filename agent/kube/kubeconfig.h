@@ -31,6 +31,6 @@ typedef struct {
 } Kubeconfig;
 
 /* Everything in `out` lives in the arena. The path of each file that was looked for is added to
- * `out_files`, after a failure too: when one changes, it is time to load again. */
+ * `out_files`: when one changes, it is time to load again. */
 MUST_CHECK Error *kubeconfig_load(Arena *arena, const KubeconfigSource *source, Kubeconfig *out,
                                   Vector *out_files);

@@ -9,6 +9,8 @@
 
 /* A NULL or empty namespace means all of them. */
 char *kube_collection_path(Arena *arena, const KubeKind *kind, const char *namespace);
+/* NULL if the name or namespace could address anything but one object; kube_send() fails such a
+ * request with KUBE_INVALID. */
 char *kube_object_path(Arena *arena, const KubeRef *object);
 
 /* For metadata alone, set `accept` to KUBE_ACCEPT_METADATA. */
