@@ -86,9 +86,9 @@ static void fail_soon(KubeCall *call, KubeFault fault, Error *error) {
 
 static void fail_waiting_calls(KubeClient *client, KubeFault fault, const Error *error) {
     KubeCall *call;
-    TAILQ_FOREACH (call, &client->calls, link)
-        if (ticket_is_waiting(&call->ticket))
-            fail_soon(call, fault, error_copy(error));
+    TAILQ_FOREACH(call, &client->calls, link)
+    if (ticket_is_waiting(&call->ticket))
+        fail_soon(call, fault, error_copy(error));
 }
 
 static void enqueue(void *context) {
@@ -126,8 +126,8 @@ static bool should_retry(KubeCall *call, const HttpResponse *response) {
         call->has_stalled = true;
         return first_stall;
     }
-    bool only_this_connection = response->outcome == HTTP_CUT ||
-                                (response->outcome == HTTP_UNREACHABLE && !is_alone(call));
+    bool only_this_connection =
+        response->outcome == HTTP_CUT || (response->outcome == HTTP_UNREACHABLE && !is_alone(call));
     return only_this_connection && call->retries < CUT_RETRIES;
 }
 

@@ -18,13 +18,13 @@ typedef struct {
     const char *accept; /* Default: application/json. */
     const char *body;
     size_t body_length;
-    const char *if_none_match; /* An ETag; 304 counts as success. */
-    const char *impersonate;   /* A user, such as system:serviceaccount:NAMESPACE:NAME. */
-    const void *group;         /* Any address. Groups take turns; each keeps its order. */
-    bool urgent;               /* Goes before everything queued, and waits for no free slot. */
-    bool sensitive;            /* The body holds secrets, which the error must not quote. */
-    bool unguarded;            /* Passes kube_client_guard_writes(). Reads always do. */
-    uint64_t timeout;          /* For a single try, in place of the usual retries and deadlines. */
+    const char *if_none_match;  /* An ETag; 304 counts as success. */
+    const char *impersonate;    /* A user, such as system:serviceaccount:NAMESPACE:NAME. */
+    const void *group;          /* Any address. Groups take turns; each keeps its order. */
+    bool urgent;                /* Goes before everything queued, and waits for no free slot. */
+    bool sensitive;             /* The body holds secrets, which the error must not quote. */
+    bool unguarded;             /* Passes kube_client_guard_writes(). Reads always do. */
+    uint64_t timeout;           /* For a single try, in place of the usual retries and deadlines. */
     HttpStreamCallback *stream; /* For a watch, which needs a `timeout` and takes no slot. */
 } KubeRequest;
 

@@ -47,8 +47,8 @@ static KubeFault classify_invalid(const Node *status) {
         return KUBE_STALE;
     if (node_count(causes_of(status)) == 0) {
         /* All that the server says when a JSON patch does not fit the object. */
-        bool patch_failed = CONTAINS_ANY(NODE_TEXT(status, "message"), "rejected our request",
-                                         "test failed");
+        bool patch_failed =
+            CONTAINS_ANY(NODE_TEXT(status, "message"), "rejected our request", "test failed");
         return patch_failed ? KUBE_STALE : KUBE_INVALID;
     }
     bool all_immutable = true;
@@ -72,7 +72,8 @@ static bool addresses_a_namespace(const char *path) {
 
 static KubeFault classify_missing(const KubeRefusal *refusal) {
     const Node *details = node_find(refusal->body, "details");
-    if (!*NODE_TEXT(details, "name") || has_cause(refusal->body, "reason", "UnexpectedServerResponse"))
+    if (!*NODE_TEXT(details, "name") ||
+        has_cause(refusal->body, "reason", "UnexpectedServerResponse"))
         return KUBE_KIND_NOT_SERVED;
     bool names_namespace =
         text_equal(NODE_TEXT(details, "kind"), "namespaces") && !*NODE_TEXT(details, "group");

@@ -68,7 +68,8 @@ static Error *find_context(const Vector *documents, const char *wanted, const ch
         if (*node_text_or_empty(current))
             return find_entry(documents, "context", current->text, &current->origin, out_context);
     }
-    const Node *contexts = documents->count == 1 ? node_find(documents->items[0], "contexts") : NULL;
+    const Node *contexts =
+        documents->count == 1 ? node_find(documents->items[0], "contexts") : NULL;
     if (node_count(contexts) == 1)
         return find_entry(documents, "context", NODE_TEXT(node_at(contexts, 0), "name"), &whole,
                           out_context);
@@ -128,9 +129,9 @@ static Error *load_without_file(const KubeconfigReader *reader, const char *trie
     const char *host = getenv("KUBERNETES_SERVICE_HOST");
     if (!text_is_empty(host))
         return error_wrap(load_service_account(reader, host), "the pod's service account");
-    return error_hint(error_new(ERROR_NOT_FOUND, "none was given%s%s",
-                                *tried ? ", and there is no " : "", tried),
-                      "Name one with --kubeconfig, $KUBECONFIG or clusters.NAME.kubeconfig.");
+    return error_hint(
+        error_new(ERROR_NOT_FOUND, "none was given%s%s", *tried ? ", and there is no " : "", tried),
+        "Name one with --kubeconfig, $KUBECONFIG or clusters.NAME.kubeconfig.");
 }
 
 static Error *load(const KubeconfigReader *reader, const KubeconfigSource *source) {

@@ -232,7 +232,8 @@ static Error *read_exec(const KubeconfigReader *reader, const Node *node, const 
         return error_at(&node->origin,
                         "exec needs apiVersion client.authentication.k8s.io/v1 or v1beta1");
     if (text_equal(NODE_TEXT(node, "interactiveMode"), "Always"))
-        return error_at(&node->origin, "the plugin needs a terminal, which a service does not have");
+        return error_at(&node->origin,
+                        "the plugin needs a terminal, which a service does not have");
     exec->install_hint = find_text(node, "installHint");
     vector_push(arena, &exec->argv,
                 strchr(command->text, '/') ? resolve_path(arena, command) : command->text);

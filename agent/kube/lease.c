@@ -59,9 +59,9 @@ static void stand_down(KubeLease *lease, const char *reason) {
 
 static void on_deadline(void *context) {
     KubeLease *lease = context;
-    AUTO_FREE char *reason = must_format("the Lease could not be renewed in time%s%s",
-                                         lease->error ? ": " : "",
-                                         lease->error ? lease->error->message : "");
+    AUTO_FREE char *reason =
+        must_format("the Lease could not be renewed in time%s%s", lease->error ? ": " : "",
+                    lease->error ? lease->error->message : "");
     stand_down(lease, reason);
 }
 
@@ -176,7 +176,8 @@ static void send_request(KubeLease *lease, KubeRequest request, KubeCallback *ca
 static void write_record(KubeLease *lease) {
     AUTO_ARENA Arena arena = {0};
     KubeRef object = reference_to(lease);
-    KubeWrite write = {.manager = "syncd", .body = json_text(&arena, next_record(lease, &arena), 0)};
+    KubeWrite write = {.manager = "syncd",
+                       .body = json_text(&arena, next_record(lease, &arena), 0)};
     lease->state_is_new = false;
     send_request(lease,
                  lease->record ? kube_update_request(&arena, &object, &write)

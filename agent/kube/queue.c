@@ -29,9 +29,9 @@ void queue_init(Queue *queue) {
 
 static Lane *find_lane(const Queue *queue, const void *group) {
     Lane *lane;
-    TAILQ_FOREACH (lane, &queue->lanes, link)
-        if (lane->group == group)
-            break;
+    TAILQ_FOREACH(lane, &queue->lanes, link)
+    if (lane->group == group)
+        break;
     return lane;
 }
 
@@ -67,9 +67,9 @@ static Lane *next_lane(const Queue *queue) {
     Lane *lane = find_lane(queue, &queue_urgent_group);
     if (lane && may_send(queue, lane))
         return lane;
-    TAILQ_FOREACH (lane, &queue->lanes, link)
-        if (may_send(queue, lane))
-            break;
+    TAILQ_FOREACH(lane, &queue->lanes, link)
+    if (may_send(queue, lane))
+        break;
     return lane;
 }
 

@@ -119,8 +119,8 @@ static void start_stream(KubeWatch *watch) {
     unsigned seconds = STREAM_SECONDS + arc4random_uniform(STREAM_SECONDS);
     AUTO_BUFFER Buffer path = {0};
     query_append_path(&path, &watch->query);
-    buffer_format(&path, "watch=true&allowWatchBookmarks=true&timeoutSeconds=%u&resourceVersion=",
-                  seconds);
+    buffer_format(
+        &path, "watch=true&allowWatchBookmarks=true&timeoutSeconds=%u&resourceVersion=", seconds);
     http_append_escaped(&path, watch->version);
     KubeRequest request = {
         .path = path.data,
