@@ -280,6 +280,26 @@ void node_remove(Node *node) {
     node->parent = NULL;
 }
 
+void node_rename(Arena *arena, Node *node, const char *key) {
+    Map *index = node->parent->index;
+    if (index)
+        map_remove(index, node->key);
+    node->key = arena_strdup(arena, key);
+    if (index)
+        map_put(arena, index, node->key, node);
+}
+
+static int compare_keys(const void *left, const void *right) {
+    return strcmp((*(Node *const *)left)->key, (*(Node *const *)right)->key);
+}
+
+void node_sort_keys(Node *node) {
+    if (node_is_map(node) && node->length > 1)
+        qsort(node->children, node->length, sizeof(Node *), compare_keys);
+    NODE_EACH (child, node)
+        node_sort_keys(child);
+}
+
 Node *node_ensure(Arena *arena, Node *map, const char *key, NodeKind kind, const Origin *writer) {
     Node *existing = node_find(map, key);
     if (!node_is_nothing(existing))

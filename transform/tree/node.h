@@ -127,6 +127,10 @@ Node *node_append(Arena *arena, Node *list, Node *item);
 Node *node_insert(Arena *arena, Node *list, size_t position, Node *item);
 /* Takes a node out of its parent. NULL is accepted. */
 void node_remove(Node *node);
+/* Gives a map's child another key, which the map must not have yet. */
+void node_rename(Arena *arena, Node *node, const char *key);
+/* Puts the keys of every map at or below `node` in byte order. */
+void node_sort_keys(Node *node);
 /* Returns the map or list under `key`, making it if it is absent or null. */
 Node *node_ensure(Arena *arena, Node *map, const char *key, NodeKind kind, const Origin *writer);
 
