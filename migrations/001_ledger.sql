@@ -127,3 +127,10 @@ CREATE TABLE history (
     at INTEGER NOT NULL
 );
 CREATE INDEX history_by_app ON history (app, id);
+
+-- Notifications that their receiver has not taken yet.
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    receiver TEXT NOT NULL,
+    body TEXT NOT NULL
+);

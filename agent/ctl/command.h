@@ -12,7 +12,6 @@ enum {
 
 typedef enum {
     OPTION_NAMESPACE,
-    OPTION_CLUSTER,
     OPTION_APP,
     OPTION_SOURCE,
     OPTION_REVISION,

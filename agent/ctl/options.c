@@ -7,7 +7,6 @@
 
 const Option option_table[OPTION_COUNT] = {
     [OPTION_NAMESPACE] = {"namespace", 'n', "NS", "The object's namespace"},
-    [OPTION_CLUSTER] = {"cluster", 0, "NAME", "The object's cluster, if several have it"},
     [OPTION_APP] = {"app", 0, "APP", "Only this app, if several share the object"},
     [OPTION_SOURCE] = {"source", 0, "NAME", "The source, if there are several"},
     [OPTION_REVISION] = {"revision", 'r', "REV", "Use this commit, branch or tag"},

@@ -8,6 +8,7 @@
 
 #include "agent/system/file.h"
 #include "agent/system/heartbeat.h"
+#include "agent/worker/cluster_probe.h"
 #include "agent/worker/fetch_wire.h"
 #include "agent/worker/wire.h"
 #include "transform/base/text.h"
@@ -19,7 +20,8 @@ enum {
 #define MEMORY_LIMIT ((rlim_t)3 << 30)
 
 static const WorkerType *const worker_types[] = {
-    &fetch_worker, &base_worker, &probe_worker, &push_report_worker, &read_reports_worker, NULL,
+    &fetch_worker,       &base_worker,         &probe_worker, &cluster_probe_worker,
+    &push_report_worker, &read_reports_worker, NULL,
 };
 
 static void lower_limit(int resource, rlim_t value) {

@@ -1,0 +1,16 @@
+/* request.h: asking syncd to do something (agent/daemon/protocol.h). With no daemon running,
+ * a syncd is started for the one request. Nodes live in the command's arena. */
+#pragma once
+
+#include "agent/ctl/command.h"
+#include "agent/view/page.h"
+
+/* `app` may be NULL. */
+Node *request_new(const Command *command, const char *verb, const char *app);
+/* Shows progress on stderr, and waits for the result. */
+MUST_CHECK Error *request_send(const Command *command, const Node *request, Node **out_result);
+/* Also prints the result. */
+MUST_CHECK Error *request_show(const Command *command, const Node *request, View *view,
+                               Node **out_result);
+/* The running daemon's answer to a ping, or NULL if it gives none promptly. */
+Node *request_ping(const Command *command);
