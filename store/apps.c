@@ -189,9 +189,9 @@ Vector store_revisions_in_use(Store *store, Arena *arena, const char *source) {
 }
 
 char *store_source_revision(Store *store, const char *source, const char *identity) {
-    AUTO_ROWS Rows rows =
-        SQL_SELECT(store, "SELECT revision FROM sources WHERE name = ? AND identity = ?",
-                   SQL(source), SQL(identity));
+    AUTO_ROWS Rows rows = SQL_SELECT(
+        store, "SELECT revision FROM sources WHERE name = ?1 AND identity = coalesce(?2, identity)",
+        SQL(source), SQL(identity));
     return rows_next(&rows) ? must_strdup(row_text(&rows)) : NULL;
 }
 

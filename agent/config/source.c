@@ -1,5 +1,6 @@
 #include "agent/config/source.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "agent/git/refs.h"
@@ -7,6 +8,7 @@
 #include "agent/git/url.h"
 #include "agent/system/file.h"
 #include "agent/system/timer.h"
+#include "transform/base/digest.h"
 #include "transform/base/text.h"
 
 #define DEFAULT_INTERVAL (1 * MINUTES)
@@ -124,6 +126,12 @@ uint64_t source_interval(const SourceConfig *source) {
 
 uint64_t source_timeout(const SourceConfig *source) {
     return source->timeout ? source->timeout : DEFAULT_TIMEOUT;
+}
+
+char *source_identity(const SourceConfig *source) {
+    AUTO_ARENA Arena arena = {0};
+    const char *url = source->url ? url_redact(&arena, source->url) : "";
+    return must_format("%016" PRIx64, digest_quick(url, strlen(url)));
 }
 
 bool source_verifies(const SourceConfig *source) {

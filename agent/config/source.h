@@ -60,6 +60,8 @@ MUST_CHECK Error *credential_read_text(Arena *arena, const Credential *credentia
 
 uint64_t source_interval(const SourceConfig *source);
 uint64_t source_timeout(const SourceConfig *source);
+/* A short text that changes with the url, but not with its credentials. The caller frees it. */
+char *source_identity(const SourceConfig *source);
 bool source_verifies(const SourceConfig *source);
 /* Whether the source refuses a commit that does not descend from the last one accepted. */
 bool source_is_forward_only(const SourceConfig *source);

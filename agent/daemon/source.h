@@ -1,7 +1,7 @@
 /* source.h: one configured source in the daemon: its polling, and the commit that it stands at. */
 #pragma once
 
-#include "agent/config/source.h"
+#include "agent/git/update.h"
 #include "store/store.h"
 #include "transform/base/vector.h"
 
@@ -23,7 +23,8 @@ typedef struct {
 /* Borrows `host` and `config`. It starts at the commit that the ledger has, and does not fetch
  * until the first source_fetch_now(). */
 GitSource *source_new(const SourceHost *host, const SourceConfig *config);
-/* Borrows an equal or changed configuration; the old one may be freed afterwards. */
+/* Borrows an equal or changed configuration; the old one may be freed afterwards. A changed one
+ * implies source_fetch_now(). */
 void source_reconfigure(GitSource *source, const SourceConfig *config);
 void source_free(GitSource *source);
 
@@ -35,6 +36,7 @@ const char *source_commit(const GitSource *source);
 const Error *source_error(const GitSource *source);
 /* Strings for status. */
 const Vector *source_notes(const GitSource *source);
+uint64_t source_bytes_received(const GitSource *source);
 
 /* Asks for a fetch that starts no earlier than now. Calls in one turn of the loop share it. */
 void source_fetch_now(GitSource *source);
@@ -42,6 +44,17 @@ void source_fetch_now(GitSource *source);
 bool source_is_fetching(const GitSource *source);
 /* A render met ERROR_CORRUPT. `fetched` is called once the mirror has been rebuilt. */
 void source_report_damage(GitSource *source);
+
+typedef struct SourceImport SourceImport;
+/* Owns `error`, and borrows `result`, which is NULL after an error. The handle is gone by now. */
+typedef void SourceImportCallback(void *context, Error *error, const FetchResult *result,
+                                  bool moved);
+/* Takes in an open bundle, which the caller may close at once. `fetched` comes before the callback.
+ * If the source is freed first, the callback gets an error. */
+SourceImport *source_import(GitSource *source, int file, const char *name,
+                            SourceImportCallback *callback, void *context);
+/* The import goes on, but the callback is not called. NULL is accepted. */
+void source_import_cancel(SourceImport *import);
 
 typedef struct SourceLookup SourceLookup;
 /* Owns `error`. The handle is gone by now. */

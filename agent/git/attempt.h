@@ -27,6 +27,9 @@ typedef struct {
      * new, and is otherwise a note. */
     Error *trouble;
     bool url_answered;
+    /* A lookup locks the mirror only when it must fetch, so that a stalled poll delays no rollback.
+     */
+    int turn;
     FetchResult result;
 } Attempt;
 

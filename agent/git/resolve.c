@@ -1,9 +1,11 @@
 /* Finding the commit that a user's text names, without moving the source. */
 #include "agent/git/attempt.h"
+#include "agent/git/upkeep.h"
 #include "agent/git/verify.h"
 #include "transform/base/text.h"
 
 static Error *fetch_revision(Attempt *attempt, const Ref **out_ref) {
+    TRY(mirror_lock(attempt->request->mirror, &attempt->turn));
     AUTO_REMOTE Remote *remote = NULL;
     TRY(remote_open(attempt->arena, attempt->source, &remote));
     TRY(remote_fetch_revision(remote, attempt->mirror, attempt->request->revision,

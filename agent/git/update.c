@@ -10,7 +10,12 @@
 #include "transform/base/text.h"
 
 /* The commit that was accepted, or the tag that led to it. It outlives a lost database. */
-static const char accepted_ref[] = "refs/syncd/accepted";
+static const char accepted_prefix[] = "refs/syncd/accepted/";
+
+static const char *accepted_ref_name(const Attempt *attempt) {
+    AUTO_FREE char *identity = source_identity(attempt->source);
+    return arena_format(attempt->arena, "%s%s", accepted_prefix, identity);
+}
 
 static Error *fetch_followed_ref(Attempt *attempt, Remote *remote, const Ref **out_ref) {
     const SourceRef *wanted = &attempt->source->ref;
@@ -62,13 +67,13 @@ static Error *nothing_offered(Attempt *attempt) {
 
 static Error *record_refs(Attempt *attempt, const Offer *chosen) {
     Vector refs = {0};
-    const Ref *accepted =
-        chosen ? ref_new(attempt->arena, accepted_ref, chosen->ref->id) : attempt->accepted;
-    if (accepted)
-        vector_push(attempt->arena, &refs, accepted);
+    if (chosen)
+        attempt->accepted = ref_new(attempt->arena, accepted_ref_name(attempt), chosen->ref->id);
+    if (attempt->accepted)
+        vector_push(attempt->arena, &refs, attempt->accepted);
     VECTOR_EACH (const Ref, ref, &attempt->bundle_refs)
         vector_push(attempt->arena, &refs, ref);
-    return mirror_write_refs(attempt->mirror, &refs);
+    return attempt->request->dry ? NULL : mirror_write_refs(attempt->mirror, &refs);
 }
 
 /* Whether the attempt's trouble fails it, or is only a note beside the commit. */
@@ -82,6 +87,7 @@ static bool is_failure(const Attempt *attempt, const Offer *chosen, const char *
 
 static Error *move(Attempt *attempt) {
     const Offer *chosen = NULL;
+    mirror_sweep(attempt->mirror);
     TRY(gather(attempt));
     TRY(choose_offer(attempt, &chosen));
     /* A bundle that was refused is looked at again, in case the reason passes. */
@@ -121,10 +127,8 @@ static Vector list_kept(Attempt *attempt) {
         vector_push(attempt->arena, &kept, commit);
         error_free(submodules_list(attempt->arena, attempt->mirror, commit, &kept));
     }
-    Vector refs = mirror_read_refs(attempt->mirror, attempt->arena);
-    VECTOR_EACH (const Ref, ref, &refs)
-        if (text_equal(ref->name, accepted_ref))
-            vector_push(attempt->arena, &kept, ref->id);
+    if (attempt->accepted)
+        vector_push(attempt->arena, &kept, attempt->accepted->id);
     return kept;
 }
 
@@ -156,7 +160,6 @@ static Error *complete_result(Attempt *attempt) {
 }
 
 static Error *run(Attempt *attempt) {
-    mirror_sweep(attempt->mirror);
     AUTO_ERROR Error *error =
         attempt->request->revision ? resolve_revision(attempt) : move(attempt);
     if (!error)
@@ -170,11 +173,14 @@ static Error *run(Attempt *attempt) {
 
 static Error *read_refs(Attempt *attempt) {
     Vector refs = mirror_read_refs(attempt->mirror, attempt->arena);
-    VECTOR_EACH (const Ref, ref, &refs)
-        if (!text_equal(ref->name, accepted_ref))
+    VECTOR_EACH (const Ref, ref, &refs) {
+        if (!text_starts_with(ref->name, accepted_prefix))
             vector_push(attempt->arena, &attempt->earlier_bundle_refs, ref);
+        else if (source_is_forward_only(attempt->source) ||
+                 text_equal(ref->name, accepted_ref_name(attempt)))
+            attempt->accepted = ref;
+    }
     attempt->bundle_refs = attempt->earlier_bundle_refs;
-    attempt->accepted = refs_find(&refs, accepted_ref);
     if (!attempt->accepted)
         return NULL;
     const char *commit = NULL;
@@ -193,6 +199,7 @@ static Attempt attempt_new(Arena *arena, const FetchRequest *request, Mirror *mi
         .source = request->source,
         .mirror = mirror,
         .current = request->accepted,
+        .turn = -1,
     };
 }
 
@@ -206,6 +213,7 @@ static Error *update_folder(Arena *arena, const FetchRequest *request, const cha
     if (!error)
         error = run(&attempt);
     error_free(attempt.trouble);
+    close_descriptor(&attempt.turn);
     *out_result = attempt.result;
     return error;
 }
@@ -245,13 +253,14 @@ static Error *rebuild(Arena *arena, const FetchRequest *request, const char *fre
 }
 
 Error *source_update(Arena *arena, const FetchRequest *request, FetchResult *out_result) {
+    if (request->revision)
+        return update_folder(arena, request, request->mirror, out_result);
     AUTO_CLOSE int turn = -1;
     TRY(mirror_lock(request->mirror, &turn));
     const char *fresh = arena_format(arena, "%s.fresh", request->mirror);
-    bool may_rebuild = !request->revision;
-    if (!may_rebuild || (!request->damaged && access(fresh, F_OK) < 0)) {
+    if (!request->damaged && access(fresh, F_OK) < 0) {
         AUTO_ERROR Error *error = update_folder(arena, request, request->mirror, out_result);
-        if (!error || error->kind != ERROR_CORRUPT || !may_rebuild)
+        if (!error || error->kind != ERROR_CORRUPT)
             return TAKE(error);
     }
     return rebuild(arena, request, fresh, out_result);

@@ -13,9 +13,10 @@ typedef struct {
     /* Commits stamped on the cluster, when the state was lost. A forward-only source does not go
      * behind any of them. */
     Vector stamped;
-    Vector keep;       /* Commits that must stay readable, for rollback. Others may be dropped. */
-    bool damaged;      /* A reader met ERROR_CORRUPT: rebuild the mirror, if the source allows. */
-    const int *bundle; /* An open bundle to import, in place of the url and inbox; or NULL. */
+    Vector keep;  /* Commits that must stay readable, for rollback. Others may be dropped. */
+    bool damaged; /* A reader met ERROR_CORRUPT: rebuild the mirror, if the source allows. */
+    bool dry;     /* The mirror gets the objects, but does not record that the source has moved. */
+    const int *bundle;       /* An open bundle to import, in place of the url and inbox; or NULL. */
     const char *bundle_name; /* For messages. */
     /* If set, the source does not move: the result is the commit that this text names (an id, a
      * short one, a branch or a tag), fetched and verified if need be; else ERROR_NOT_FOUND. */

@@ -192,7 +192,7 @@ static Error *explain_certificate(Error *error) {
     return error_hint(error, "This machine's clock says %s. If that is wrong, set the clock.", now);
 }
 
-static Error *transfer_error(const Web *web, CURLcode code) {
+static Error *transfer_error(Web *web, CURLcode code) {
     if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
         return error_new(ERROR_TRANSIENT, "timed out: the server sent nothing for %g s",
                          (double)web->timeout / SECONDS);
@@ -201,6 +201,11 @@ static Error *transfer_error(const Web *web, CURLcode code) {
     /* libcurl's own words would quote the proxy's URL, with its password. */
     if (text_contains(web->reason, "Unsupported proxy"))
         return error_new(ERROR_INVALID, "the proxy's URL is malformed");
+    char *duration = strstr(web->reason, " after ");
+    if (duration && text_contains(duration, " ms: ")) { /* It would make each failure a new one. */
+        const char *rest = strstr(duration, ": ");
+        memmove(duration, rest, strlen(rest) + 1);
+    }
     const char *reason = web->reason[0] ? web->reason : curl_easy_strerror(code);
     if (code == CURLE_PEER_FAILED_VERIFICATION)
         return explain_certificate(error_new(ERROR_DENIED, "%s", reason));

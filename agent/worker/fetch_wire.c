@@ -45,6 +45,7 @@ void fetch_request_to_node(Arena *arena, const FetchRequest *request, Node *body
     put_texts(arena, body, "stamped", &request->stamped);
     put_texts(arena, body, "keep", &request->keep);
     node_put_bool(arena, body, "damaged", request->damaged);
+    node_put_bool(arena, body, "dry", request->dry);
     node_put_bool(arena, body, "bundle", request->bundle != NULL);
     node_put_string(arena, body, "bundleName", request->bundle_name);
     node_put_string(arena, body, "revision", request->revision);
@@ -61,6 +62,7 @@ FetchRequest fetch_request_from_node(Arena *arena, const Node *body) {
         .stamped = get_texts(arena, body, "stamped"),
         .keep = get_texts(arena, body, "keep"),
         .damaged = node_bool(node_find(body, "damaged"), false),
+        .dry = node_bool(node_find(body, "dry"), false),
         .bundle = node_bool(node_find(body, "bundle"), false) ? &bundle : NULL,
         .bundle_name = node_text(node_find(body, "bundleName")),
         .revision = node_text(node_find(body, "revision")),
