@@ -14,13 +14,13 @@ C_FILES = $(shell find agent store transform tests -name '*.[ch]')
 
 test:
 	@tests/setup build cluster peers test
-	@$(BUILD_NOW) all $(UNIT_TESTS)
+	@$(BUILD_NOW) all $(UNIT_TESTS) $(BUILD)/flux_build
 	@$(MAKE) --no-print-directory unit
 	$(RUN_PYTHON) -m pytest -q -n $(TEST_PROCESSES) tests $(ARGS)
 
 soak:
 	@tests/setup build cluster peers test
-	@$(BUILD_NOW) all
+	@$(BUILD_NOW) all $(BUILD)/flux_build
 	SYNCD_SOAK=1 $(RUN_PYTHON) -m pytest -v -rP -n 2 -m soak tests $(ARGS)
 
 demo:

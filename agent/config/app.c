@@ -17,9 +17,10 @@ bool app_config_equal(const AppConfig *left, const AppConfig *right) {
            text_equal(left->service_account, right->service_account) &&
            text_equal(left->source_ignore, right->source_ignore) &&
            text_equal(left->decryption.age_key.file, right->decryption.age_key.file) &&
-           left->observe == right->observe && left->suspend == right->suspend &&
-           left->rollback == right->rollback && left->exclusive == right->exclusive &&
-           left->helm == right->helm && left->remote_bases == right->remote_bases;
+           text_equal(left->kubeconfig.name, right->kubeconfig.name) &&
+           left->observe == right->observe && left->rollback == right->rollback &&
+           left->exclusive == right->exclusive && left->helm == right->helm &&
+           left->remote_bases == right->remote_bases;
 }
 
 typedef struct {

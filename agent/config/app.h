@@ -59,7 +59,6 @@ typedef struct {
     bool expand;
     bool helm;
     bool remote_bases;
-    bool substitutes;       /* It has `postBuild`. */
     Vector substitute_from; /* ObjectReference */
     Decryption decryption;
     const char *source_ignore; /* The patterns of its GitRepository's `ignore`. */

@@ -70,13 +70,6 @@ Error *check_variables(const Reading *reading, const Field *field, const Node *v
     return NULL;
 }
 
-static Error *read_post_build(const Reading *reading, const Field *field, const Node *value,
-                              void *slot) {
-    AppConfig *app = slot;
-    app->substitutes = true;
-    return read_map(reading, field, value, app);
-}
-
 static Error *read_decryption(const Reading *reading, const Field *field, const Node *value,
                               void *slot) {
     Decryption *decryption = slot;
@@ -159,6 +152,7 @@ static const Field variable_source_fields[] = {
     {"kind", read_text, REFERENCE(kind), .required = true,
      .choices = CHOICES("ConfigMap", "Secret")},
     {"optional", read_bool, REFERENCE(optional)},
+    {"namespace", read_text, REFERENCE(namespace)},
     {.fields = local_reference_fields},
 };
 
@@ -169,16 +163,26 @@ static const Field post_build_fields[] = {
     {0},
 };
 
-static const Field flux_decryption_fields[] = {
+static const Field decryption_fields[] = {
     {"provider", check_text, .choices = CHOICES("sops")},
-    {"secretRef", read_reference, offsetof(Decryption, secret), .fields = local_reference_fields},
     {"serviceAccountName", refuse_field, .advice = "Only age keys are used, never a cloud KMS."},
     {0},
 };
 
+static const Field flux_decryption_fields[] = {
+    {"secretRef", read_reference, offsetof(Decryption, secret), .fields = local_reference_fields},
+    {.fields = decryption_fields},
+};
+
+static const Field placed_reference_fields[] = {
+    {"namespace", read_text, REFERENCE(namespace)},
+    {.fields = local_reference_fields},
+};
+
 static const Field configured_decryption_fields[] = {
+    {"secretRef", read_reference, offsetof(Decryption, secret), .fields = placed_reference_fields},
     {"keyFile", read_credential_path, .offset = offsetof(Decryption, age_key.file)},
-    {.fields = flux_decryption_fields},
+    {.fields = decryption_fields},
 };
 
 static const Field ignore_fields[] = {
@@ -210,7 +214,7 @@ static const Field shared_fields[] = {
     {"buildMetadata", check_text_list,
      .choices = CHOICES("originAnnotations", "transformerAnnotations")},
     {"commonMetadata", read_map, .fields = common_metadata_fields},
-    {"postBuild", read_post_build, .fields = post_build_fields},
+    {"postBuild", read_map, .fields = post_build_fields},
     {"healthCheckExprs", refuse_field,
      .advice = "Remove it: a resource with a Ready condition needs no expression."},
     {0},

@@ -90,12 +90,11 @@ const char *reading_path(const Reading *reading, const char *path) {
 
 const char *reading_credential_path(const Reading *reading, const char *path) {
     const char *credentials = getenv("CREDENTIALS_DIRECTORY");
-    if (!text_is_empty(credentials) && !strchr(path, '/')) {
-        const char *credential = arena_format(reading->arena, "%s/%s", credentials, path);
-        if (access(credential, F_OK) == 0)
-            return credential;
-    }
-    return reading_path(reading, path);
+    const char *file = reading_path(reading, path);
+    if (text_is_empty(credentials) || access(file, R_OK) == 0)
+        return file;
+    const char *credential = arena_format(reading->arena, "%s%s", credentials, strrchr(file, '/'));
+    return access(credential, F_OK) == 0 ? credential : file;
 }
 
 Error *check_text(UNUSED const Reading *reading, const Field *field, const Node *value,

@@ -41,7 +41,7 @@ const Field *field_resolve(const Field *row);
 MUST_CHECK Error *field_expect(const Node *value, NodeKind kind);
 /* An absolute path for a path of the host. */
 const char *reading_path(const Reading *reading, const char *path);
-/* The same, but a file of that name in systemd's credentials folder comes first. */
+/* The same, but for a file that we cannot read, its namesake in systemd's credentials folder. */
 const char *reading_credential_path(const Reading *reading, const char *path);
 
 /* Readers, each with the type of its slot. */

@@ -38,6 +38,8 @@ static Error *choose(const Section *section, const Node *user, const char **name
 }
 
 static Error *check_source(const SourceConfig *source, const Node *entry) {
+    if (!source->url && !source->inbox)
+        return error_at(&entry->origin, "%s: a source needs a url or an inbox", entry->key);
     return error_locate(error_wrap(source_config_check(source), "%s", entry->key), &entry->origin);
 }
 
@@ -65,6 +67,8 @@ static Error *link_app(Config *config, const Node *root, AppConfig *app) {
         TRY(check_reference(&apps, arena_copy(&config->arena, name, strcspn(name, "/")),
                             &dependency->origin));
     }
+    if (!app->namespace && *NODE_TEXT(app->definition, "targetNamespace"))
+        app->namespace = NODE_TEXT(app->definition, "targetNamespace");
     app->remote_bases &= !config_source(config, app->source)->refuse_remote_bases;
     default_age_key(&config->arena, &app->decryption);
     return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/config/app.h"
+#include "agent/git/mirror.h"
 #include "agent/worker/worker.h"
 
 /* What a render read and decrypted, which spares the next one that work. It holds secrets, so it
@@ -13,11 +14,12 @@ void render_memo_free(RenderMemo **memo);
 /* Nothing here needs to outlive the call that takes it. */
 typedef struct {
     const AppConfig *app;
+    const SourceConfig *source;
     const char *mirror; /* The source's mirror, */
     const char *commit;
     const char *folder;          /* or a folder that stands for the source's root. */
     const char *previous_commit; /* The last one synced, or NULL; bounds the search for trailers. */
-    const char *cache;           /* A folder for Helm charts, made when needed; may be NULL. */
+    const char *cache;           /* A folder for remote bases and charts, made when needed. */
     const Node *site_variables;  /* Config.variables */
     /* What the app reads from the cluster; NULL if it reads nothing. */
     const Node *variables; /* A map from `substituteFrom`, with NODE_SECRET on secret values. */
@@ -30,8 +32,8 @@ typedef struct {
 typedef struct {
     Arena arena; /* Holds everything here but the memo. */
     const char *subject;
-    /* The commits after previous_commit whose `Syncd-Prune` trailer names the app, newest first. */
-    Vector prune_commits;
+    /* Every PruneTrailer after previous_commit, whichever app it names, newest first. */
+    Vector prune_trailers;
     /* The result is that of the memo's render, and the fields below are empty. Keep that memo. */
     bool unchanged;
 
@@ -39,7 +41,8 @@ typedef struct {
     Vector warnings;  /* Strings, each with its file and line. */
     /* With `expand`: the Flux and sinker documents, as Nodes with origins and secret marks. */
     Vector documents;
-    RenderMemo *memo; /* Freed with the Rendering, unless the caller takes it. */
+    bool skipped_flux; /* Flux's own controllers were in the render, and are left out. */
+    RenderMemo *memo;  /* Freed with the Rendering, unless the caller takes it. */
 } Rendering;
 
 /* Frees *rendering, which may be NULL, and sets it to NULL. */

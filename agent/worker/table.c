@@ -10,6 +10,7 @@
 #include "agent/system/heartbeat.h"
 #include "agent/worker/cluster_probe.h"
 #include "agent/worker/fetch_wire.h"
+#include "agent/worker/render_wire.h"
 #include "agent/worker/wire.h"
 #include "transform/base/text.h"
 #include "transform/tree/json.h"
@@ -20,8 +21,8 @@ enum {
 #define MEMORY_LIMIT ((rlim_t)3 << 30)
 
 static const WorkerType *const worker_types[] = {
-    &fetch_worker,       &base_worker,         &probe_worker, &cluster_probe_worker,
-    &push_report_worker, &read_reports_worker, NULL,
+    &render_worker, &compare_worker,       &chart_worker,       &fetch_worker,        &base_worker,
+    &probe_worker,  &cluster_probe_worker, &push_report_worker, &read_reports_worker, NULL,
 };
 
 static void lower_limit(int resource, rlim_t value) {

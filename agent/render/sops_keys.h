@@ -1,0 +1,13 @@
+/* sops_keys.h: taking every key but age's out of an encrypted file. */
+#pragma once
+
+#include "transform/base/buffer.h"
+#include "transform/tree/node.h"
+
+/* A new `sops` section with the age keys of `section`, and its rules for what is encrypted. */
+MUST_CHECK Error *sops_keys_vet_section(Arena *arena, const Node *section, Node **out_section);
+/* These append a whole file, with its comments. `section` is that of its first document. */
+MUST_CHECK Error *sops_keys_vet_yaml(Arena *arena, const char *text, const Node *section,
+                                     Buffer *out);
+/* For dotenv and INI, where sops flattens its section into lines. */
+void sops_keys_vet_flat(const char *text, Buffer *out);
