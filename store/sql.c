@@ -31,8 +31,12 @@ void sql_note_failure(Store *store) {
     if (store->failure)
         return;
     sqlite3 *database = store->database;
-    store->failure =
-        error_new(kind_of_failure(sqlite3_errcode(database)), "%s", sqlite3_errmsg(database));
+    int code = sqlite3_errcode(database);
+    /* For these two, SQLite's own words do not tell a full disk from a read-only one. */
+    int cause =
+        code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(database) : 0;
+    store->failure = error_new(kind_of_failure(code), "%s%s%s", sqlite3_errmsg(database),
+                               cause ? ": " : "", cause ? strerror(cause) : "");
 }
 
 void sql_script(Store *store, const char *sql) {
