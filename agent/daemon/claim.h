@@ -1,0 +1,55 @@
+/* claim.h: an app's stake in one object: its row of the inventory, kept in memory. */
+#pragma once
+
+#include "agent/daemon/app.h"
+#include "agent/kube/kind.h"
+#include "store/holds.h"
+
+typedef struct Errand Errand;
+typedef struct Claim Claim;
+
+struct Claim {
+    App *app;
+    Claim *next;         /* Another app's claim on the same object. */
+    char *key;           /* See object_key(). */
+    ObjectRecord record; /* The claim owns its strings. */
+    char *secret_body;   /* The ledger has only hashes of secrets, so their body stays here. */
+    Errand *errand;
+    Vector holds;     /* Hold */
+    Vector takebacks; /* Takeback */
+    uint64_t findings_digest;
+    uint64_t seen_fingerprint; /* From a watch event that came during an errand. */
+    uint16_t finding_types;
+    bool in_pass : 1;  /* A pass is about to write it, so repairs keep off. */
+    bool doubted : 1;  /* It is in the app's `doubted`. */
+    bool verified : 1; /* This process has seen that the cluster agrees with the ledger. */
+    bool listed : 1;
+    bool seen_meanwhile : 1;
+    bool adopting : 1;
+    bool unsaved : 1; /* Only its fingerprint is newer than the ledger's, which can wait. */
+};
+
+/* "group/Kind/namespace/name": an object's identity, whatever its apiVersion. */
+char *object_key(Arena *arena, const ObjectId *id);
+
+/* Copies the record. It is not saved. */
+Claim *claim_new(App *app, const ObjectRecord *record);
+void claim_save(Claim *claim);
+void claim_set_uid(Claim *claim, const char *uid);
+void claim_set_version(Claim *claim, const char *version);
+void claim_set_revision(Claim *claim, const char *revision);
+/* Removes it from the ledger too. The object is not touched. */
+void claim_forget(Claim *claim);
+void claim_free(Claim *claim);
+/* Enters it in its app's cluster, or takes it out. */
+void claim_link(Claim *claim);
+void claim_unlink(Claim *claim);
+
+/* The first of the claims on this claim's object; follow `next`. */
+Claim *claims_on_object(const Claim *claim);
+/* Its `kind` is NULL if the cluster does not serve it. */
+KubeRef claim_ref(const Claim *claim);
+/* Vector of Finding. Writes only if they differ from those stored. */
+void claim_set_findings(Claim *claim, const Vector *findings);
+/* Has it compared with the cluster, and repaired, as soon as may be. */
+void claim_doubt(Claim *claim);

@@ -1,0 +1,37 @@
+/* cluster.h: one cluster in the daemon: its client, what it serves, and who claims what in it. */
+#pragma once
+
+#include "agent/daemon/daemon.h"
+#include "agent/daemon/survey.h"
+#include "agent/daemon/watches.h"
+#include "store/objects.h"
+
+struct Cluster {
+    Daemon *daemon;
+    char *name;
+    KubeClient *client;
+    KubeDiscovery *discovery;
+    Error *error; /* Why it cannot be used just now, or NULL. */
+    Map claims;   /* Object key to the first Claim on that object. */
+
+    KubeRefresh *refresh;
+    Timer retry_timer;
+    unsigned failures;
+    Watches *watches;
+    bool watches_outdated;
+    Survey *survey;
+    Vector surveyed_apps; /* Those for which the survey in hand looks. */
+    bool is_restricted;   /* Some kinds may be listed only namespace by namespace. */
+};
+
+/* Adds a cluster to the daemon, or gives the one of that name another kubeconfig. */
+Cluster *cluster_put(Daemon *daemon, const char *name, const KubeconfigSource *source);
+/* Its apps must have left it. */
+void cluster_free(Cluster *cluster);
+
+/* Whether discovery has been read. If not, it is now being read. */
+bool cluster_is_ready(Cluster *cluster);
+/* Takes over `error`, which says why the cluster cannot be used, or is NULL once it can. */
+void cluster_set_error(Cluster *cluster, Error *error);
+/* The kind in that version, else in the one that the server prefers, else NULL. */
+const KubeKind *cluster_kind(const Cluster *cluster, const ObjectId *id, const char *version);

@@ -1,0 +1,33 @@
+/* targets.h: a render's manifests, matched with a cluster's kinds and an app's claims. */
+#pragma once
+
+#include "agent/daemon/claim.h"
+#include "agent/plan/manifest.h"
+
+typedef struct {
+    const Manifest *manifest;
+    ObjectId id;
+    const char *version;
+    const char *key;
+    /* From discovery, or from a CRD of this render; NULL if neither knows it. */
+    const KubeKind *kind;
+    bool is_served;      /* Discovery has it. */
+    const Manifest *crd; /* Its kind's CRD, if that is in this render. */
+    uint64_t digest;
+    uint64_t origins_digest;
+} Target;
+
+typedef struct {
+    Vector list; /* Target, in the render's order. */
+    Map by_key;
+} Targets;
+
+/* Needs cluster_is_ready(). The targets live in the arena, and borrow from the manifests.
+ * Refuses two manifests for one object. */
+MUST_CHECK Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets *out);
+/* The app's claim on the target's object, or NULL. */
+Claim *target_claim(const App *app, const Target *target);
+/* Whether the ledger enforces just this body. */
+bool target_is_recorded(const App *app, const Target *target);
+/* Says that the cluster lacks the target's kind, and what to do about it. */
+Error *target_kind_error(const App *app, const Target *target);
