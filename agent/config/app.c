@@ -27,6 +27,7 @@ typedef struct {
     Arena arena;
     Map unvisited; /* AppConfig by name */
     Vector trail;  /* The names of the apps that led here. */
+    const AppConfig *current;
 } CycleSearch;
 
 static Error *cycle_error(const Vector *trail, const ObjectReference *dependency) {
@@ -44,6 +45,7 @@ static Error *visit(CycleSearch *search, const char *name) {
         return NULL;
     vector_push(&search->arena, &search->trail, app->name);
     VECTOR_EACH (const ObjectReference, dependency, &app->depends_on) {
+        search->current = app;
         if (vector_contains_text(&search->trail, dependency->name))
             return cycle_error(&search->trail, dependency);
         TRY(visit(search, dependency->name));
@@ -52,7 +54,7 @@ static Error *visit(CycleSearch *search, const char *name) {
     return NULL;
 }
 
-Error *app_configs_check_cycles(const Vector *apps) {
+Error *app_configs_check_cycles(const Vector *apps, const AppConfig **out_culprit) {
     CycleSearch search = {0};
     VECTOR_EACH (const AppConfig, app, apps)
         map_put(&search.arena, &search.unvisited, app->name, app);
@@ -60,6 +62,8 @@ Error *app_configs_check_cycles(const Vector *apps) {
     VECTOR_EACH (const AppConfig, app, apps)
         if (!error)
             error = visit(&search, app->name);
+    if (error && out_culprit)
+        *out_culprit = search.current;
     arena_free(&search.arena);
     return error;
 }

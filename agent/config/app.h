@@ -71,5 +71,6 @@ typedef struct {
 AppConfig app_config_defaults(void);
 /* Whether the apps behave alike. Where they are defined does not count. */
 bool app_config_equal(const AppConfig *left, const AppConfig *right);
-/* Refuses a cycle of `dependsOn` among the AppConfigs, by name. Unknown names are passed over. */
-MUST_CHECK Error *app_configs_check_cycles(const Vector *apps);
+/* Refuses a cycle of `dependsOn` among the AppConfigs, by name. Unknown names are passed over.
+ * `out_culprit`, which may be NULL, gets an app in the cycle. */
+MUST_CHECK Error *app_configs_check_cycles(const Vector *apps, const AppConfig **out_culprit);

@@ -117,7 +117,7 @@ Error *config_link(Config *config, const Node *root) {
         TRY(check_source(source, NODE_GET(root, "sources", source->name)));
     VECTOR_EACH (AppConfig, app, &config->apps)
         TRY(link_app(config, root, app));
-    TRY(app_configs_check_cycles(&config->apps));
+    TRY(app_configs_check_cycles(&config->apps, NULL));
     TRY(link_report(config, root));
     return link_leader_election(config, root);
 }

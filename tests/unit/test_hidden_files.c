@@ -1,0 +1,107 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/system/file.h"
+#include "agent/system/landlock.h"
+#include "transform/flux/source_ignore.h"
+
+static char folder[] = "/tmp/syncd-ignore-XXXXXX";
+
+static const char *const files[] = {
+    "top.yaml", "logo.png", ".sops.yaml", "a/top.yaml", "a/b/c.md", "a/b/d.yaml", "docs/e.yaml",
+};
+
+static void write_file(const char *name, const char *text) {
+    AUTO_FREE char *path = must_format("%s/%s", folder, name);
+    AUTO_FREE char *parent = must_format("%.*s", (int)(strrchr(path, '/') - path), path);
+    assert_null(folder_make(parent, S_IRWXU));
+    assert_null(file_replace(path, text, strlen(text), S_IRWXU));
+}
+
+static int make_files(UNUSED void **state) {
+    assert_non_null(mkdtemp(folder));
+    for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
+        write_file(files[i], "");
+    return 0;
+}
+
+static int remove_files(UNUSED void **state) {
+    assert_null(folder_remove(folder));
+    return 0;
+}
+
+static bool is_visible(Source *source, const char *path) {
+    const SourceEntry *entry = NULL;
+    assert_null(source_resolve(source, NULL, path, &entry));
+    return entry->kind != SOURCE_ABSENT;
+}
+
+static void test_patterns(UNUSED void **state) {
+    static const struct {
+        const char *at_root;
+        const char *in_a;
+        const char *overruling;
+        const char *visible; /* One mark for each of the files, and last for the folder docs. */
+    } cases[] = {
+        {"", "", NULL, "x--xxxxx"},
+        {"\xEF\xBB\xBFtop.yaml\r\n# *\r\n", "", NULL, "-x--xxxx"},
+        {"/top.yaml\ndocs/", "", NULL, "-x-xxx--"},
+        {"top.yaml/\n**/b/*.md", "", NULL, "xx-x-xxx"},
+        {"/*\n!/a/b/\n*.md", "", NULL, "-----x--"},
+        {"a/**", "!/top.yaml", NULL, "xx-x--xx"},
+        {"", "/b", "!d.yaml\n!.sops.yaml", "xxxx-xxx"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        write_file(".sourceignore", cases[i].at_root);
+        write_file("a/.sourceignore", cases[i].in_a);
+        AUTO_SOURCE Source *all = NULL;
+        assert_null(source_open_folder(folder, &all));
+        AUTO_SOURCE Source *source =
+            source_ignore_open(all, &(SourceIgnoreOptions){true, cases[i].overruling});
+        AUTO_BUFFER Buffer marks = {0};
+        for (size_t j = 0; j <= ARRAY_LENGTH(files); j++)
+            buffer_append_char(
+                &marks,
+                is_visible(source, j < ARRAY_LENGTH(files) ? files[j] : "docs") ? 'x' : '-');
+        assert_string_equal(marks.data, cases[i].visible);
+    }
+}
+
+static bool can_open(const char *name, int flags) {
+    AUTO_FREE char *path = must_format("%s/%s", folder, name);
+    AUTO_CLOSE int descriptor = open(path, flags | O_CLOEXEC);
+    return descriptor >= 0;
+}
+
+static void test_the_sandbox_hides_the_rest(UNUSED void **state) {
+    if (!landlock_is_available())
+        skip();
+    pid_t child = fork();
+    if (child == 0) {
+        Confinement confinement = {0};
+        vector_push(NULL, &confinement.readable, must_format("%s/a", folder));
+        bool confined = !landlock_confine(&confinement) && can_open("a/top.yaml", O_RDONLY) &&
+                        !can_open("a/top.yaml", O_WRONLY) && !can_open("top.yaml", O_RDONLY);
+        _exit(confined ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_patterns),
+        cmocka_unit_test(test_the_sandbox_hides_the_rest),
+    };
+    return cmocka_run_group_tests(tests, make_files, remove_files);
+}
