@@ -15,7 +15,7 @@ typedef struct {
 } Batch;
 
 struct RenderJob {
-    RenderOrder order;
+    RenderTicket ticket;
     Batch *batch;
     Worker *worker;
     RenderCallback *callback;
@@ -62,7 +62,7 @@ void render_cancel(RenderJob *job) {
         return;
     leave_batch(job);
     worker_cancel(job->worker);
-    arena_free(&job->order.arena);
+    arena_free(&job->ticket.arena);
     free(job);
 }
 
@@ -87,7 +87,7 @@ static void on_fetched(void *context, Error *error, UNUSED Buffer *answer) {
 static void take_answer(RenderJob *job, Bytes answer) {
     Rendering *rendering = NULL;
     WorkerRequest fetch = {0};
-    Error *error = render_order_read(&job->order, answer, &rendering, &fetch);
+    Error *error = render_ticket_read(&job->ticket, answer, &rendering, &fetch);
     if (error || rendering)
         finish(job, error, rendering);
     else
@@ -104,7 +104,7 @@ static void on_rendered(void *context, Error *error, Buffer *answer) {
 }
 
 static void start_render(RenderJob *job) {
-    WorkerRequest request = render_order_request(&job->order);
+    WorkerRequest request = render_ticket_request(&job->ticket);
     job->worker = worker_start(&request, on_rendered, job);
 }
 
@@ -147,7 +147,7 @@ static void on_gathered(void *context) {
     Node *body = node_new(&arena, NODE_MAP, NULL);
     VECTOR_EACH (const RenderJob, job, &batch->jobs) {
         Node *app = node_append_map(&arena, node_put_list(&arena, body, "apps"));
-        NODE_EACH (value, job->order.body)
+        NODE_EACH (value, job->ticket.body)
             if (text_in(value->key, compared_keys))
                 node_put(&arena, app, value->key, node_clone(&arena, value));
     }
@@ -158,8 +158,8 @@ static void on_gathered(void *context) {
 static bool read_the_same(const RenderJob *left, const RenderJob *right) {
     static const char *const keys[] = {"commit", "mirror", "source"};
     for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
-        if (!node_equal(node_find(left->order.body, keys[i]),
-                        node_find(right->order.body, keys[i])))
+        if (!node_equal(node_find(left->ticket.body, keys[i]),
+                        node_find(right->ticket.body, keys[i])))
             return false;
     return true;
 }
@@ -178,8 +178,8 @@ RenderJob *render_start(const RenderRequest *request, RenderCallback *callback, 
     RenderJob *job = NEW(RenderJob);
     job->callback = callback;
     job->context = context;
-    render_order_make(&job->order, request);
-    if (node_find(job->order.body, "inputs")) {
+    render_ticket_make(&job->ticket, request);
+    if (node_find(job->ticket.body, "inputs")) {
         job->batch = batch_for(job);
         vector_push(NULL, &job->batch->jobs, job);
     } else {

@@ -1,13 +1,13 @@
 /* The blocking side of render.h, apart so that syncctl links no event loop. */
 #include "agent/worker/render_wire.h"
 
-static Error *run_order(RenderOrder *order, Rendering **out_rendering) {
+static Error *redeem(RenderTicket *ticket, Rendering **out_rendering) {
     Rendering *rendering = NULL;
     while (!rendering) {
         AUTO_BUFFER Buffer answer = {0};
-        WorkerRequest request = render_order_request(order);
+        WorkerRequest request = render_ticket_request(ticket);
         TRY(worker_call(&request, &answer));
-        TRY(render_order_read(order, buffer_bytes(&answer), &rendering, &request));
+        TRY(render_ticket_read(ticket, buffer_bytes(&answer), &rendering, &request));
         if (!rendering)
             TRY(worker_call(&request, &answer));
     }
@@ -16,9 +16,9 @@ static Error *run_order(RenderOrder *order, Rendering **out_rendering) {
 }
 
 Error *render_call(const RenderRequest *request, Rendering **out_rendering) {
-    RenderOrder order = {0};
-    render_order_make(&order, request);
-    Error *error = run_order(&order, out_rendering);
-    arena_free(&order.arena);
+    RenderTicket ticket = {0};
+    render_ticket_make(&ticket, request);
+    Error *error = redeem(&ticket, out_rendering);
+    arena_free(&ticket.arena);
     return error;
 }

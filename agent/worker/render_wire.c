@@ -102,11 +102,11 @@ RenderRequest render_request_from_node(Arena *arena, const Node *body) {
     };
 }
 
-static void put_memo(RenderOrder *order, const char *key, const Buffer *bytes) {
+static void put_memo(RenderTicket *ticket, const char *key, const Buffer *bytes) {
     AUTO_BUFFER Buffer encoded = {0};
     base64_encode(&encoded, buffer_text(bytes), bytes->length);
     if (bytes->length > 0)
-        node_put_string(&order->arena, order->body, key, encoded.data);
+        node_put_string(&ticket->arena, ticket->body, key, encoded.data);
 }
 
 Bytes render_request_memo(Arena *arena, const Node *body, const char *key) {
@@ -117,26 +117,26 @@ Bytes render_request_memo(Arena *arena, const Node *body, const char *key) {
     return (Bytes){arena_copy(arena, buffer_text(&bytes), bytes.length), bytes.length};
 }
 
-void render_order_make(RenderOrder *order, const RenderRequest *request) {
-    Arena *arena = &order->arena;
-    order->source = source_config_from_node(source_config_to_node(arena, request->source));
-    order->body = settings_to_node(arena, request);
-    const char *settings = json_text(arena, order->body, 0);
-    order->settings = digest_sha256(settings, strlen(settings));
+void render_ticket_make(RenderTicket *ticket, const RenderRequest *request) {
+    Arena *arena = &ticket->arena;
+    ticket->source = source_config_from_node(source_config_to_node(arena, request->source));
+    ticket->body = settings_to_node(arena, request);
+    const char *settings = json_text(arena, ticket->body, 0);
+    ticket->settings = digest_sha256(settings, strlen(settings));
 
-    node_put_string(arena, order->body, "commit", request->commit);
-    node_put_string(arena, order->body, "previousCommit", request->previous_commit);
+    node_put_string(arena, ticket->body, "commit", request->commit);
+    node_put_string(arena, ticket->body, "previousCommit", request->previous_commit);
     const RenderMemo *memo = request->memo;
     if (!memo)
         return;
-    put_memo(order, "results", &memo->results);
+    put_memo(ticket, "results", &memo->results);
     if (!request->need_objects && !request->folder &&
-        memcmp(&memo->settings, &order->settings, sizeof(Sha256)) == 0)
-        put_memo(order, "inputs", &memo->inputs);
+        memcmp(&memo->settings, &ticket->settings, sizeof(Sha256)) == 0)
+        put_memo(ticket, "inputs", &memo->inputs);
 }
 
-WorkerRequest render_order_request(const RenderOrder *order) {
-    return (WorkerRequest){.name = "render", .body = order->body, .timeout = RENDER_TIMEOUT};
+WorkerRequest render_ticket_request(const RenderTicket *ticket) {
+    return (WorkerRequest){.name = "render", .body = ticket->body, .timeout = RENDER_TIMEOUT};
 }
 
 static void unpack_texts(Arena *arena, Unpacker *in, Vector *out_texts) {
@@ -149,10 +149,10 @@ static void unpack_buffer(Unpacker *in, Buffer *out) {
     buffer_append(out, bytes.data, bytes.length);
 }
 
-static Error *unpack_objects(const RenderOrder *order, Unpacker *in, Rendering *rendering) {
+static Error *unpack_objects(const RenderTicket *ticket, Unpacker *in, Rendering *rendering) {
     Arena *arena = &rendering->arena;
     rendering->memo = NEW(RenderMemo);
-    rendering->memo->settings = order->settings;
+    rendering->memo->settings = ticket->settings;
     unpack_buffer(in, &rendering->memo->inputs);
     unpack_buffer(in, &rendering->memo->results);
     rendering->skipped_flux = unpack_number(in);
@@ -167,7 +167,7 @@ static Error *unpack_objects(const RenderOrder *order, Unpacker *in, Rendering *
     return manifests_unpack(arena, in->rest, &rendering->manifests);
 }
 
-static Error *unpack_rendering(const RenderOrder *order, Bytes packed, bool unchanged,
+static Error *unpack_rendering(const RenderTicket *ticket, Bytes packed, bool unchanged,
                                Rendering **out_rendering) {
     AUTO_RENDERING Rendering *rendering = NEW(Rendering);
     Unpacker in = {
@@ -181,43 +181,43 @@ static Error *unpack_rendering(const RenderOrder *order, Bytes packed, bool unch
         vector_push(&rendering->arena, &rendering->prune_trailers, trailer);
     }
     if (!unchanged)
-        TRY(unpack_objects(order, &in, rendering));
+        TRY(unpack_objects(ticket, &in, rendering));
     if (in.failed)
         return error_new(ERROR_TRANSIENT, "the render worker's answer was cut short");
     *out_rendering = TAKE(rendering);
     return NULL;
 }
 
-static Error *request_chart(RenderOrder *order, const char *entry, WorkerRequest *out_fetch) {
+static Error *request_chart(RenderTicket *ticket, const char *entry, WorkerRequest *out_fetch) {
     static const char *const network_variables[] = {
         "HTTP_PROXY", "HTTPS_PROXY",   "NO_PROXY",     "http_proxy", "https_proxy",
         "no_proxy",   "SSL_CERT_FILE", "SSL_CERT_DIR", NULL,
     };
-    Node *body = node_new(&order->arena, NODE_MAP, NULL);
+    Node *body = node_new(&ticket->arena, NODE_MAP, NULL);
     Node *chart = NULL;
-    TRY(json_parse(&order->arena, entry, strlen(entry), &chart));
-    node_put(&order->arena, body, "chart", chart);
-    node_put_string(&order->arena, body, "cache", optional_text(order->body, "cache"));
+    TRY(json_parse(&ticket->arena, entry, strlen(entry), &chart));
+    node_put(&ticket->arena, body, "chart", chart);
+    node_put_string(&ticket->arena, body, "cache", optional_text(ticket->body, "cache"));
     *out_fetch = (WorkerRequest){
         .name = "chart", .body = body, .timeout = RENDER_TIMEOUT, .variables = network_variables};
     return NULL;
 }
 
-Error *render_order_read(RenderOrder *order, Bytes answer, Rendering **out_rendering,
-                         WorkerRequest *out_fetch) {
+Error *render_ticket_read(RenderTicket *ticket, Bytes answer, Rendering **out_rendering,
+                          WorkerRequest *out_fetch) {
     Unpacker in = {.rest = answer};
     AnswerType type = (AnswerType)unpack_number(&in);
     if (type == ANSWER_RENDERED || type == ANSWER_UNCHANGED)
-        return unpack_rendering(order, in.rest, type == ANSWER_UNCHANGED, out_rendering);
+        return unpack_rendering(ticket, in.rest, type == ANSWER_UNCHANGED, out_rendering);
 
-    const char *missing = arena_strdup(&order->arena, unpack_text(&in));
-    if (vector_contains_text(&order->fetched, missing))
+    const char *missing = arena_strdup(&ticket->arena, unpack_text(&in));
+    if (vector_contains_text(&ticket->fetched, missing))
         return error_new(ERROR_SYSTEM, "a base or chart that was fetched is not in the cache");
-    vector_push(&order->arena, &order->fetched, missing);
+    vector_push(&ticket->arena, &ticket->fetched, missing);
     if (type == ANSWER_NEEDS_CHART)
-        return request_chart(order, missing, out_fetch);
-    *out_fetch = bases_fetch_request(&order->arena, optional_text(order->body, "cache"),
-                                     &order->source, missing);
+        return request_chart(ticket, missing, out_fetch);
+    *out_fetch = bases_fetch_request(&ticket->arena, optional_text(ticket->body, "cache"),
+                                     &ticket->source, missing);
     return NULL;
 }
 

@@ -1,8 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,7 +8,7 @@
 #include "agent/config/flux.h"
 #include "agent/system/file.h"
 #include "agent/system/timer.h"
-#include "tests/support/trees.h"
+#include "tests/support/unit.h"
 #include "transform/base/text.h"
 
 #define BASICS "clusters: {local: {kubeconfig: kube}}\nsources: {git: {url: repo}}\n"
@@ -43,9 +38,9 @@ static Error *load(const char *text, Config **out_config) {
 static void test_defaults_and_paths(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     AUTO_CONFIG Config *config = NULL;
-    assert_null(load("\xEF\xBB\xBF" BASICS "stateDir: ./state\r\nvariables: {VERSION: 1.10}\r\n"
-                     "apps: {shop: {path: ./a//b/, timeout: 1m30s}, all: }",
-                     &config));
+    assert_succeeds(load("\xEF\xBB\xBF" BASICS "stateDir: ./state\r\nvariables: {VERSION: 1.10}\r\n"
+                         "apps: {shop: {path: ./a//b/, timeout: 1m30s}, all: }",
+                         &config));
     const AppConfig *shop = config_app(config, "shop");
     assert_string_equal(config->state_dir, in_folder(&arena, "state"));
     assert_string_equal(config_source(config, shop->source)->url, in_folder(&arena, "repo"));
@@ -61,11 +56,11 @@ static void test_defaults_and_paths(UNUSED void **state) {
 static void test_credentials_folder(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     const char *credential = in_folder(&arena, "credentials/k3s.yaml");
-    assert_null(folder_make(in_folder(&arena, "credentials"), S_IRWXU));
-    assert_null(file_replace(credential, "", 0, S_IRWXU));
+    assert_succeeds(folder_make(in_folder(&arena, "credentials"), S_IRWXU));
+    assert_succeeds(file_replace(credential, "", 0, S_IRWXU));
     setenv("CREDENTIALS_DIRECTORY", in_folder(&arena, "credentials"), 1);
     AUTO_CONFIG Config *config = NULL;
-    assert_null(
+    assert_succeeds(
         load("clusters: {a: {kubeconfig: k3s.yaml}, b: {kubeconfig: /absent/k3s.yaml}}", &config));
     unsetenv("CREDENTIALS_DIRECTORY");
     assert_string_equal(config_cluster(config, "a")->kubeconfig, credential);
@@ -97,17 +92,16 @@ static void test_mistakes(UNUSED void **state) {
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         AUTO_CONFIG Config *config = NULL;
-        Error *error = load(cases[i][0], &config);
-        assert_true(!error || error->kind == ERROR_USAGE);
-        assert_error_has(cases[i][0], error, cases[i][1]);
+        assert_fails(load(cases[i][0], &config), ERROR_USAGE, cases[i][1]);
     }
 }
 
 static void test_a_moved_app_is_equal(UNUSED void **state) {
     AUTO_CONFIG Config *before = NULL;
     AUTO_CONFIG Config *after = NULL;
-    assert_null(load(BASICS "apps: {a: {wait: true, path: a}, b: {}}", &before));
-    assert_null(load("\n" BASICS "apps: {b: {namePrefix: x}, a: {path: a, wait: true}}", &after));
+    assert_succeeds(load(BASICS "apps: {a: {wait: true, path: a}, b: {}}", &before));
+    assert_succeeds(
+        load("\n" BASICS "apps: {b: {namePrefix: x}, a: {path: a, wait: true}}", &after));
     assert_true(app_config_equal(config_app(before, "a"), config_app(after, "a")));
     assert_false(app_config_equal(config_app(before, "b"), config_app(after, "b")));
     assert_true(source_config_equal(config_source(before, "git"), config_source(after, "git")));
@@ -123,7 +117,7 @@ static void test_name_without_a_file(UNUSED void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         AUTO_CONFIG Config *config = NULL;
         ConfigOptions options = {.repository = cases[i][0], .path = cases[i][1]};
-        assert_null(config_from_options(&options, &config));
+        assert_succeeds(config_from_options(&options, &config));
         assert_non_null(config_app(config, cases[i][2]));
     }
 }
@@ -140,7 +134,7 @@ static void test_durations(UNUSED void **state) {
 
 static void assert_documented(const char *page, const Field *table) {
     AUTO_BUFFER Buffer text = {0};
-    assert_null(file_read(page, SIZE_MAX, &text));
+    assert_succeeds(file_read(page, SIZE_MAX, &text));
     FIELD_EACH(row, table) {
         AUTO_FREE char *quoted = must_format("`%s`", row->key);
         if (!text_contains(text.data, quoted))

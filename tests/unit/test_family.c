@@ -1,11 +1,5 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-
 #include "agent/config/family.h"
-#include "tests/support/trees.h"
+#include "tests/support/unit.h"
 #include "transform/base/text.h"
 
 #define FLUX(group, kind, name, spec)                                                              \
@@ -79,10 +73,10 @@ static void check(const Case *test) {
     AUTO_ARENA Arena arena = {0};
     AppConfig root = {.name = "site", .source = "fleet", .path = "prod"};
     SourceConfig source = {.url = "https://git.example/fleet", .ref.branch = "main"};
-    Renders renders = {&arena, tree_from_yaml(&arena, test->renders)};
+    Renders renders = {&arena, tree_of(&arena, test->renders)};
     Family family = family_resolve(&arena, &(FamilyQuery){&root, &source, documents_of, &renders});
 
-    const Node *expected = tree_from_yaml(&arena, test->expected);
+    const Node *expected = tree_of(&arena, test->expected);
     if (family.members.count != node_count(expected) || family.notes.count != (test->note != NULL))
         fail_msg("%s: %zu members and %zu notes", test->name, family.members.count,
                  family.notes.count);

@@ -1,11 +1,5 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-
 #include "agent/plan/health.h"
-#include "tests/support/trees.h"
+#include "tests/support/unit.h"
 #include "transform/base/text.h"
 
 #define APPS(kind) "apiVersion: apps/v1\nkind: " kind "\n"
@@ -102,7 +96,7 @@ static const struct {
 static void test_health(UNUSED void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         AUTO_ARENA Arena arena = {0};
-        Health health = health_of(&arena, tree_from_yaml(&arena, cases[i].object));
+        Health health = health_of(&arena, tree_of(&arena, cases[i].object));
         if (health.state != cases[i].state || !text_contains(health.reason, cases[i].reason))
             fail_msg("%s: %s, %s", cases[i].name, health_state_name(health.state), health.reason);
     }

@@ -1,8 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +7,7 @@
 
 #include "agent/system/file.h"
 #include "agent/system/landlock.h"
+#include "tests/support/unit.h"
 #include "transform/flux/source_ignore.h"
 
 static char folder[] = "/tmp/syncd-ignore-XXXXXX";
@@ -23,8 +19,8 @@ static const char *const files[] = {
 static void write_file(const char *name, const char *text) {
     AUTO_FREE char *path = must_format("%s/%s", folder, name);
     AUTO_FREE char *parent = must_format("%.*s", (int)(strrchr(path, '/') - path), path);
-    assert_null(folder_make(parent, S_IRWXU));
-    assert_null(file_replace(path, text, strlen(text), S_IRWXU));
+    assert_succeeds(folder_make(parent, S_IRWXU));
+    assert_succeeds(file_replace(path, text, strlen(text), S_IRWXU));
 }
 
 static int make_files(UNUSED void **state) {
@@ -35,13 +31,13 @@ static int make_files(UNUSED void **state) {
 }
 
 static int remove_files(UNUSED void **state) {
-    assert_null(folder_remove(folder));
+    assert_succeeds(folder_remove(folder));
     return 0;
 }
 
 static bool is_visible(Source *source, const char *path) {
     const SourceEntry *entry = NULL;
-    assert_null(source_resolve(source, NULL, path, &entry));
+    assert_succeeds(source_resolve(source, NULL, path, &entry));
     return entry->kind != SOURCE_ABSENT;
 }
 
@@ -64,7 +60,7 @@ static void test_patterns(UNUSED void **state) {
         write_file(".sourceignore", cases[i].at_root);
         write_file("a/.sourceignore", cases[i].in_a);
         AUTO_SOURCE Source *all = NULL;
-        assert_null(source_open_folder(folder, &all));
+        assert_succeeds(source_open_folder(folder, &all));
         AUTO_SOURCE Source *source =
             source_ignore_open(all, &(SourceIgnoreOptions){true, cases[i].overruling});
         AUTO_BUFFER Buffer marks = {0};

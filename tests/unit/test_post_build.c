@@ -1,10 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-
-#include "tests/support/trees.h"
+#include "tests/support/unit.h"
 #include "transform/flux/post_build.h"
 #include "transform/flux/variables.h"
 
@@ -44,10 +38,10 @@ static const Case lenient_expansions[] = {
 
 static void check_expansions(const Case *cases, size_t count, bool lenient) {
     AUTO_ARENA Arena arena = {0};
-    Expansion expansion = {&arena, tree_from_yaml(&arena, VARIABLES), .lenient = lenient};
+    Expansion expansion = {&arena, tree_of(&arena, VARIABLES), .lenient = lenient};
     for (size_t i = 0; i < count; i++) {
         AUTO_BUFFER Buffer text = {0};
-        assert_error_has(cases[i].input, variables_expand(&expansion, cases[i].input, &text), NULL);
+        assert_succeeds(variables_expand(&expansion, cases[i].input, &text));
         assert_string_equal(buffer_text(&text), cases[i].expected);
     }
 }
@@ -61,7 +55,7 @@ static void test_lenient_expansion_spares_scripts(UNUSED void **state) {
 }
 
 static Error *substitute(Arena *arena, Node *object) {
-    Node *variables = tree_from_yaml(arena, VARIABLES);
+    Node *variables = tree_of(arena, VARIABLES);
     node_mark_secret(node_find(variables, "KEY"));
     return post_build_substitute(arena, object, &(Substitution){.variables = variables});
 }
@@ -82,9 +76,9 @@ static void test_values_get_their_types(UNUSED void **state) {
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         AUTO_ARENA Arena arena = {0};
-        Node *object = tree_from_yaml(&arena, cases[i].input);
-        assert_error_has(cases[i].input, substitute(&arena, object), NULL);
-        assert_tree_is(cases[i].input, object, cases[i].expected);
+        Node *object = tree_of(&arena, cases[i].input);
+        assert_succeeds(substitute(&arena, object));
+        assert_tree(object, cases[i].expected);
     }
 }
 
@@ -101,15 +95,15 @@ static void test_errors_have_their_lines(UNUSED void **state) {
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         AUTO_ARENA Arena arena = {0};
-        assert_error_has(cases[i].input, substitute(&arena, tree_from_yaml(&arena, cases[i].input)),
-                         cases[i].expected);
+        assert_fails(substitute(&arena, tree_of(&arena, cases[i].input)), ERROR_INVALID,
+                     cases[i].expected);
     }
 }
 
 static void test_marks_and_origins(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
-    Node *object = tree_from_yaml(&arena, "open: ${V}\nurl: x${N}${KEY^^}\n${KEY}: 1");
-    assert_null(substitute(&arena, object));
+    Node *object = tree_of(&arena, "open: ${V}\nurl: x${N}${KEY^^}\n${KEY}: 1");
+    assert_succeeds(substitute(&arena, object));
     assert_int_equal(node_find(object, "open")->flags, 0);
     assert_int_equal(node_find(object, "hidden")->flags, NODE_SECRET_KEY);
     const Node *url = node_find(object, "url");
