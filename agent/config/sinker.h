@@ -1,0 +1,29 @@
+/* sinker.h: sinker's ResourceSync documents. The result borrows from the document and the
+ * parent; anything new goes into the arena. */
+#pragma once
+
+#include "agent/config/app.h"
+
+typedef struct {
+    ObjectReference object;     /* With no `namespace`, the cluster's default one is meant. */
+    const char *cluster;        /* One of the configuration; NULL: the parent's. */
+    ObjectReference kubeconfig; /* A Secret in the parent's cluster, if it has a `name`. */
+} SyncEnd;
+
+typedef struct {
+    const char *namespace;
+    SyncEnd source;
+    SyncEnd target;
+    Vector mappings;     /* Of Mapping; never empty, as a clone is one with no paths. */
+    bool keep_target;    /* On removal, leave the target as it is. */
+    bool force_removal;  /* On removal, give up on a target that cannot be reached. */
+    Origin origin;
+} ResourceSync;
+
+bool sinker_is_resource_sync(const Node *document);
+/* "<root>/sync/<namespace>/<name>", shortened if a field manager's name could not hold it.
+ * `relative` is the name of the root app or of any app below it. */
+const char *sinker_app_name(Arena *arena, const char *relative, const Node *document);
+
+MUST_CHECK Error *sinker_read(Arena *arena, const AppConfig *parent, const Node *document,
+                              ResourceSync *out);

@@ -1,0 +1,41 @@
+/* mapper.h: one running ResourceSync. It watches both ends, and says what the target should hold.
+ * It never writes: its owner applies the result, as it would a render. */
+#pragma once
+
+#include "agent/config/sinker.h"
+#include "agent/kube/remote.h"
+
+typedef struct Mapper Mapper;
+
+typedef enum {
+    MAPPER_WAITING, /* An end has not been read yet. */
+    MAPPER_READY,
+    MAPPER_UNREACHABLE, /* An end cannot be read at present. */
+    MAPPER_MISSING,     /* The source object, or a field that is mapped, does not exist. */
+    MAPPER_CYCLE,       /* What it writes would come back to what it reads. */
+    MAPPER_FAILED,      /* The mappings do not fit the objects, or a kubeconfig is refused. */
+} MapperState;
+
+/* All of it is borrowed until the mapper is stopped. */
+typedef struct {
+    const char *name;
+    const ResourceSync *sync;
+    /* The cluster of each end or, for an end with a kubeconfig, the one that holds the Secret. */
+    KubeAccess source_cluster;
+    KubeAccess target_cluster;
+    const char *impersonate; /* In those clusters; may be NULL. */
+    /* Called from the loop when the state, the error or the body has changed. */
+    void (*on_change)(void *context);
+    void *context;
+} MapperOptions;
+
+Mapper *mapper_start(const MapperOptions *options);
+/* NULL is accepted. */
+void mapper_stop(Mapper *mapper);
+
+MapperState mapper_state(const Mapper *mapper);
+/* Set unless it is waiting or ready. It has file and line, and quotes no value. */
+const Error *mapper_error(const Mapper *mapper);
+/* The body to apply, with origins and secret marks, made afresh in the arena. NULL unless the
+ * mapper is ready. */
+Node *mapper_body(Mapper *mapper, Arena *arena);
