@@ -14,9 +14,9 @@ typedef struct {
     const char *namespace;
     SyncEnd source;
     SyncEnd target;
-    Vector mappings;     /* Of Mapping; never empty, as a clone is one with no paths. */
-    bool keep_target;    /* On removal, leave the target as it is. */
-    bool force_removal;  /* On removal, give up on a target that cannot be reached. */
+    Vector mappings;    /* Of Mapping; never empty, as a clone is one with no paths. */
+    bool keep_target;   /* On removal, leave the target as it is. */
+    bool force_removal; /* On removal, give up on a target that cannot be reached. */
     Origin origin;
 } ResourceSync;
 

@@ -75,8 +75,8 @@ static Topic *topic_for(Follower *follower, const FollowTarget *target) {
     return topic;
 }
 
-Follow *follow_start(Follower *follower, const FollowTarget *target, void (*on_change)(void *context),
-                     void *context) {
+Follow *follow_start(Follower *follower, const FollowTarget *target,
+                     void (*on_change)(void *context), void *context) {
     Follow *follow = NEW(Follow);
     follow->follower = follower;
     follow->listener = (Listener){.on_change = on_change, .context = context};

@@ -26,8 +26,8 @@ typedef struct {
 } FollowTarget;
 
 /* `on_change` is called from the loop, when any of the answers below may have changed. */
-Follow *follow_start(Follower *follower, const FollowTarget *target, void (*on_change)(void *context),
-                     void *context);
+Follow *follow_start(Follower *follower, const FollowTarget *target,
+                     void (*on_change)(void *context), void *context);
 /* NULL is accepted. */
 void follow_stop(Follow *follow);
 

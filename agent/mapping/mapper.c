@@ -96,7 +96,8 @@ static MapperState evaluate(Mapper *mapper, Arena *arena, Node **out_body, Error
         return *out_error ? target : MAPPER_WAITING;
     const char *cycle = flow_find_cycle(arena, &mappers, &mapper->flow);
     if (cycle) {
-        *out_error = error_at(&mapper->options.sync->origin, "the mappings form a cycle: %s", cycle);
+        *out_error =
+            error_at(&mapper->options.sync->origin, "the mappings form a cycle: %s", cycle);
         return MAPPER_CYCLE;
     }
     *out_error = make_body(mapper, arena, out_body);

@@ -140,9 +140,9 @@ static Error *select_value(const Copier *copier, const Node **out) {
     if (*out || (mapping->from.count == 2 && is_in_metadata(&mapping->from) &&
                  is_label_map(key_at(&mapping->from, 1))))
         return NULL;
-    return error_as(
-        error_at(&mapping->origin, "the source %s has no field %s", source_name, mapping->from.text),
-        ERROR_NOT_FOUND);
+    return error_as(error_at(&mapping->origin, "the source %s has no field %s", source_name,
+                             mapping->from.text),
+                    ERROR_NOT_FOUND);
 }
 
 /* The status of a built-in kind is its controller's account of that one object. */
