@@ -147,8 +147,8 @@ static void on_list_ended(void *context, KubeFault fault, const Error *error, co
         return;
     }
     text_replace(&watch->version, version);
-    start_stream(watch);
-    SURVIVES(watch, list_complete);
+    if (SURVIVES(watch, list_complete))
+        start_stream(watch);
 }
 
 static void resume(void *context) {
