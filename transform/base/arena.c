@@ -72,6 +72,16 @@ char *arena_format(Arena *arena, const char *format, ...) {
     return arena_copy(arena, text.data, text.length);
 }
 
+char *arena_join(Arena *arena, const char *const *parts) {
+    size_t length = 0;
+    for (const char *const *part = parts; *part; part++)
+        length += strlen(*part);
+    char *joined = arena_alloc(arena, length + 1);
+    for (char *end = joined; *parts; parts++)
+        end = stpcpy(end, *parts);
+    return joined;
+}
+
 void arena_free(Arena *arena) {
     ArenaBlock *block = arena->blocks;
     *arena = (Arena){0};

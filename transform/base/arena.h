@@ -24,6 +24,10 @@ char *arena_strdup(Arena *arena, const char *text);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
 
+/* Joins a NULL-terminated list of strings. */
+char *arena_join(Arena *arena, const char *const *parts) __attribute__((returns_nonnull));
+#define ARENA_JOIN(arena, ...) arena_join(arena, (const char *const[]){__VA_ARGS__, NULL})
+
 /* Frees everything. The arena can be used again. */
 void arena_free(Arena *arena);
 #define AUTO_ARENA CLEANUP(arena_free)

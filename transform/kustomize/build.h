@@ -45,6 +45,7 @@ typedef enum {
 
 typedef struct {
     bool load_anywhere; /* Files may lie outside the folder of the kustomization that names them. */
+    bool require_kustomization; /* A plain folder is refused, as kustomize refuses it. */
     bool add_managed_by_label;
     BuildOrder order;
     BuildHooks hooks;

@@ -267,6 +267,22 @@ Node *node_append(Arena *arena, Node *list, Node *item) {
     return node_insert(arena, list, list->length, item);
 }
 
+void node_set_items(Arena *arena, Node *list, Node *const *items, size_t count) {
+    NODE_EACH (item, list)
+        item->parent = NULL;
+    /* The old array serves for as long as the items fit. */
+    size_t fitting = count < list->length ? count : list->length;
+    list->length = (uint32_t)fitting;
+    for (size_t i = 0; i < count; i++) {
+        Node *item = items[i]->parent == list ? node_clone(arena, items[i]) : items[i];
+        item->parent = list;
+        if (i < fitting)
+            list->children[i] = item;
+        else
+            node_append(arena, list, item);
+    }
+}
+
 void node_remove(Node *node) {
     if (!node || !node->parent)
         return;

@@ -125,6 +125,8 @@ Node *node_add(Arena *arena, Node *map, Node *value);
 /* These return `item`, which must have no parent. */
 Node *node_append(Arena *arena, Node *list, Node *item);
 Node *node_insert(Arena *arena, Node *list, size_t position, Node *item);
+/* Gives a list these items, which may include some of its own. One given twice is cloned. */
+void node_set_items(Arena *arena, Node *list, Node *const *items, size_t count);
 /* Takes a node out of its parent. NULL is accepted. */
 void node_remove(Node *node);
 /* Gives a map's child another key, which the map must not have yet. */

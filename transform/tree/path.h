@@ -63,8 +63,9 @@ struct PathWalk {
     Arena *arena;
     const Origin *writer;
     bool create;
-    bool strict;     /* A value of the wrong kind or a missing index is an error, not a miss. */
-    bool first_only; /* [name=value] takes only the first item that matches. */
+    bool strict;      /* A value of the wrong kind or a missing index is an error, not a miss. */
+    bool single;      /* [name=value] takes the first match, "-" the last item; "*" is wrong. */
+    bool spare_nulls; /* Makes nothing below a null. */
     /* If set, gets a string in which the path goes on, with the rest of the path. */
     Error *(*enter_string)(PathWalk *walk, Node *string, const Path *rest);
     void *context;
@@ -72,6 +73,7 @@ struct PathWalk {
     Vector found;
     Vector made;       /* Those of `found` that the walk made. */
     bool met_no_items; /* A "*" met a list that is absent or empty. */
+    bool met_null;     /* A null was spared. */
 };
 
 MUST_CHECK Error *path_walk(PathWalk *walk, Node *root, const Path *path);

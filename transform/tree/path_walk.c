@@ -57,6 +57,8 @@ static Error *visit_index(PathWalk *walk, Node *list, const Path *path, size_t p
 }
 
 static Error *visit_every(PathWalk *walk, Node *node, const Path *path, size_t position) {
+    if (walk->single)
+        return mismatch(walk, node, "has several items, and \"*\" cannot choose one");
     walk->met_no_items |= node->length == 0;
     NODE_EACH (child, node)
         TRY(visit(walk, child, path, position + 1));
@@ -105,7 +107,7 @@ static Error *visit_matches(PathWalk *walk, Node *list, const Path *path, size_t
             continue;
         matched = true;
         TRY(visit(walk, item, path, position + 1));
-        if (walk->first_only)
+        if (walk->single)
             break;
     }
     if (matched || !may_create(walk, path, position))
@@ -135,6 +137,8 @@ static Error *visit_list(PathWalk *walk, Node *list, const Path *path, size_t po
     case PATH_MATCH:
         return visit_matches(walk, list, path, position);
     default:
+        if (walk->single && list->length > 0 && text_equal(path->steps[position].key, "-"))
+            return visit(walk, list->children[list->length - 1], path, position + 1);
         return mismatch(walk, list, "is a list, not a map");
     }
 }
@@ -146,6 +150,9 @@ static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t positio
     }
     if (node->kind == NODE_NULL) {
         if (!may_create(walk, path, position))
+            return NULL;
+        walk->met_null |= walk->spare_nulls;
+        if (walk->spare_nulls)
             return NULL;
         node_assign(walk->arena, node, new_node(walk, path, position), walk->writer);
     }

@@ -235,3 +235,12 @@ bool scalar_needs_quotes(const char *text) {
     return scalar_kind(text, true) != NODE_STRING || is_sexagesimal(text) ||
            scalar_timestamp(text, timestamp);
 }
+
+bool scalar_can_be_plain(const char *text, size_t length) {
+    if (length == 0 || strchr("#,[]{}&*!|>'\"%@` ", text[0]) || strchr(": ", text[length - 1]))
+        return false;
+    if (strchr("-?:", text[0]) && (length == 1 || text[1] == ' '))
+        return false;
+    return !strpbrk(text, "\n\t") && !strstr(text, ": ") && !strstr(text, " #") &&
+           !scalar_needs_quotes(text);
+}

@@ -11,8 +11,9 @@ enum {
     STYLE_TIMESTAMP = 1 << 3,    /* A string that was an unquoted date. */
     STYLE_REPEATED_KEY = 1 << 4, /* Its key occurs again, where its origin points. */
     STYLE_ODD_KEY = 1 << 5,      /* Its key is a number, a boolean or null. */
-    STYLE_KEPT_NULL = 1 << 6,    /* A null that strategic merges leave in place. */
-    STYLE_SINGLE_QUOTES = 1 << 7,
+    STYLE_SINGLE_QUOTES = 1 << 6,
+    STYLE_BLOCK = 1 << 7,
+    STYLE_QUOTING = STYLE_QUOTED | STYLE_SINGLE_QUOTES | STYLE_BLOCK,
     STYLE_OF_KEY = STYLE_REPEATED_KEY | STYLE_ODD_KEY,
 };
 
@@ -33,3 +34,5 @@ void scalar_float_to_yaml(const char *text, char out[SCALAR_TEXT_SIZE]);
 bool scalar_timestamp(const char *text, char out[SCALAR_TEXT_SIZE]);
 /* Whether a reader of YAML 1.1 would take the unquoted text for something other than a string. */
 bool scalar_needs_quotes(const char *text);
+/* Whether a writer would leave a string without quotes of any kind. */
+bool scalar_can_be_plain(const char *text, size_t length);

@@ -40,6 +40,7 @@ MUST_CHECK Error *yaml_resolve(Arena *arena, Node *node);
 enum {
     YAML_KEEP_ORDER = 1 << 0, /* Keys in the tree's order. The default is kustomize's. */
     YAML_NO_FOLDING = 1 << 1, /* Long text stays on one line. */
+    YAML_KEEP_STYLE = 1 << 2, /* For a tree read with YAML_AS_WRITTEN: quotes and brackets stay. */
 };
 
 /* Appends one document, with no "---", as kustomize would print it. The tree must be in JSON's

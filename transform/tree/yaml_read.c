@@ -122,8 +122,10 @@ static Error *read_scalar(Reader *reader, Node *node) {
     node->text = arena_copy(reader->arena, event->data.scalar.value, node->length);
     if (event->data.scalar.style == YAML_SINGLE_QUOTED_SCALAR_STYLE)
         node->style = STYLE_QUOTED | STYLE_SINGLE_QUOTES;
-    else if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+    else if (event->data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE)
         node->style = STYLE_QUOTED;
+    else if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        node->style = STYLE_QUOTED | STYLE_BLOCK;
     else if (!tag || text_equal(tag, "!"))
         type_plain_scalar(reader, node);
     return tag ? apply_tag(reader, node, tag) : NULL;

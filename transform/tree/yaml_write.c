@@ -100,6 +100,24 @@ static void write_string(Writer *writer, const char *text, size_t length) {
     write_text(writer, text, length, style);
 }
 
+static void write_as_written(Writer *writer, const Node *node) {
+    yaml_scalar_style_t style = YAML_PLAIN_SCALAR_STYLE;
+    bool is_typed = node->kind == NODE_STRING && !(node->style & (STYLE_UNTYPED | STYLE_TIMESTAMP));
+    if (node->style & STYLE_SINGLE_QUOTES)
+        style = YAML_SINGLE_QUOTED_SCALAR_STYLE;
+    else if ((node->style & STYLE_BLOCK) ||
+             (!(node->style & STYLE_QUOTED) && strchr(node->text, '\n')))
+        style = YAML_LITERAL_SCALAR_STYLE;
+    else if ((node->style & STYLE_QUOTED) ||
+             (is_typed && scalar_kind(node->text, false) != NODE_STRING))
+        style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+    write_text(writer, node->text, node->length, style);
+}
+
+static bool is_flow(const Writer *writer, const Node *node) {
+    return (writer->flags & YAML_KEEP_STYLE) && (node->style & STYLE_FLOW);
+}
+
 static void write_value(Writer *writer, const Node *node);
 
 static void write_map(Writer *writer, const Node *map) {
@@ -108,21 +126,32 @@ static void write_map(Writer *writer, const Node *map) {
         vector_push(NULL, &children, child);
     if (!(writer->flags & YAML_KEEP_ORDER))
         vector_sort(&children, compare_keys);
-    emit(writer, &(yaml_event_t){.type = YAML_MAPPING_START_EVENT});
+    emit(writer, &(yaml_event_t){.type = YAML_MAPPING_START_EVENT,
+                                 .data.mapping_start.style = is_flow(writer, map)
+                                                                 ? YAML_FLOW_MAPPING_STYLE
+                                                                 : YAML_BLOCK_MAPPING_STYLE});
     VECTOR_EACH (Node, child, &children) {
-        write_string(writer, child->key, strlen(child->key));
+        if (writer->flags & YAML_KEEP_STYLE)
+            write_text(writer, child->key, strlen(child->key), YAML_PLAIN_SCALAR_STYLE);
+        else
+            write_string(writer, child->key, strlen(child->key));
         write_value(writer, child);
     }
     emit(writer, &(yaml_event_t){.type = YAML_MAPPING_END_EVENT});
 }
 
 static void write_value(Writer *writer, const Node *node) {
-    if (node->kind == NODE_STRING) {
+    if (node->kind < NODE_MAP && (writer->flags & YAML_KEEP_STYLE)) {
+        write_as_written(writer, node);
+    } else if (node->kind == NODE_STRING) {
         write_string(writer, node->text, node->length);
     } else if (node->kind == NODE_MAP) {
         write_map(writer, node);
     } else if (node->kind == NODE_LIST) {
-        emit(writer, &(yaml_event_t){.type = YAML_SEQUENCE_START_EVENT});
+        emit(writer, &(yaml_event_t){.type = YAML_SEQUENCE_START_EVENT,
+                                     .data.sequence_start.style = is_flow(writer, node)
+                                                                      ? YAML_FLOW_SEQUENCE_STYLE
+                                                                      : YAML_BLOCK_SEQUENCE_STYLE});
         NODE_EACH (item, node)
             write_value(writer, item);
         emit(writer, &(yaml_event_t){.type = YAML_SEQUENCE_END_EVENT});

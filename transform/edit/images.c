@@ -1,0 +1,152 @@
+#include "transform/edit/images.h"
+
+#include <string.h>
+
+#include "transform/base/regex.h"
+#include "transform/base/text.h"
+#include "transform/edit/transformers.h"
+#include "transform/edit/value.h"
+
+static const char tag_characters[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.{}-";
+static const char tag_pattern[] = "(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$";
+
+void images_find(Arena *arena, const Node *object, Vector *out_nodes) {
+    bool holds_images =
+        node_is_list(object) && TEXT_IS_ONE_OF(object->key, "containers", "initContainers",
+                                               "ephemeralContainers", "volumes");
+    NODE_EACH (child, object) {
+        const Node *image = holds_images ? node_find(child, "image") : NULL;
+        if (image && text_equal(object->key, "volumes"))
+            image = node_find(image, "reference");
+        if (image && image->kind == NODE_STRING && image->length > 0)
+            vector_push(arena, out_nodes, image);
+        images_find(arena, child, out_nodes);
+    }
+}
+
+static Error *add_field(Vector *fields, Node *field) {
+    if (!node_is_scalar(field))
+        return value_expected(field, "a string");
+    if (!vector_contains(fields, field))
+        vector_push(NULL, fields, field);
+    return NULL;
+}
+
+static Error *add_configured_field(const FieldEdit *edit, Node *field) {
+    return add_field(edit->context, field);
+}
+
+/* kustomize's own search, which is narrower than images_find() and refuses odd containers. */
+static Error *add_container_images(const Node *node, Vector *fields) {
+    bool holds_containers =
+        node->kind == NODE_LIST && TEXT_IS_ONE_OF(node->key, "containers", "initContainers");
+    NODE_EACH (child, node) {
+        if (holds_containers && !node_is_map(child) && !node_is_nothing(child))
+            return value_expected(child, "a map");
+        Node *image = holds_containers ? node_find(child, "image") : NULL;
+        if (image)
+            TRY(add_field(fields, image));
+        if (child->kind >= NODE_MAP)
+            TRY(add_container_images(child, fields));
+    }
+    return NULL;
+}
+
+typedef struct {
+    const Node *entry;
+    const char *name;
+    size_t name_length;
+    Regex *pattern; /* NULL if dots are the name's only special characters. */
+} Rule;
+
+static Error *read_rule(Arena *arena, const Node *entry, Rule *rule) {
+    *rule = (Rule){.entry = entry, .name = NODE_TEXT(entry, "name")};
+    rule->name_length = strlen(rule->name);
+    if (!strpbrk(rule->name, "\\+*?()|[]{}^$"))
+        return NULL;
+    const char *pattern = ARENA_JOIN(arena, "^", rule->name, tag_pattern);
+    return error_locate(regex_compile(arena, pattern, 0, &rule->pattern), &entry->origin);
+}
+
+static const char *skip_tag(const char *text, const char *lead) {
+    if (!text_starts_with(text, lead))
+        return text;
+    text += strlen(lead);
+    return text + strspn(text, tag_characters);
+}
+
+static bool rule_matches(const Rule *rule, const Node *image) {
+    if (rule->pattern)
+        return regex_matches(rule->pattern, image->text);
+    if (image->length < rule->name_length)
+        return false;
+    /* Backwards, since the images of one site differ at their ends. */
+    for (size_t at = rule->name_length; at-- > 0;)
+        if (rule->name[at] != image->text[at] && rule->name[at] != '.')
+            return false;
+    return !*skip_tag(skip_tag(image->text + rule->name_length, ":"), "@sha256:");
+}
+
+typedef struct {
+    const char *name;
+    const char *tag;
+    const char *digest;
+} Image;
+
+static Image split_image(Arena *arena, const char *text) {
+    char *name = arena_strdup(arena, text);
+    char *slash = strchr(name, '/');
+    char *path = slash ? slash : name; /* A colon before it belongs to the registry's port. */
+    char *at_sign = strchr(path, '@');
+    if (at_sign)
+        *at_sign = '\0';
+    char *colon = strchr(path, ':');
+    if (colon)
+        *colon = '\0';
+    return (Image){name, colon ? colon + 1 : "", at_sign ? at_sign + 1 : ""};
+}
+
+static void apply_rule(Arena *arena, const Node *entry, Node *field) {
+    Image image = split_image(arena, field->text);
+    Image wanted = {NODE_TEXT(entry, "newName"), NODE_TEXT(entry, "newTag"),
+                    NODE_TEXT(entry, "digest")};
+    const char *suffix = NODE_TEXT(entry, "tagSuffix");
+    if (*wanted.tag || *wanted.digest)
+        image = (Image){image.name, wanted.tag, wanted.digest};
+    else if (*suffix)
+        image = (Image){image.name, ARENA_JOIN(arena, image.tag, suffix), ""};
+    const char *text =
+        ARENA_JOIN(arena, *wanted.name ? wanted.name : image.name, *image.tag ? ":" : "", image.tag,
+                   *image.digest ? "@" : "", image.digest);
+    value_set_untyped(arena, field, text, entry);
+}
+
+static Error *change_images(Render *render, const Resource *resource, const Rule *rules,
+                            size_t count, const Vector *specs) {
+    AUTO_VECTOR Vector fields = {0};
+    TRY(add_container_images(resource->root, &fields));
+    FieldEdit edit = {
+        .edit = add_configured_field, .cause = rules->entry, .render = render, .context = &fields};
+    TRY(fields_edit(resource, specs, &edit));
+    VECTOR_EACH (Node, field, &fields)
+        for (const Rule *rule = rules; rule < rules + count; rule++)
+            if (rule_matches(rule, field))
+                apply_rule(render->arena, rule->entry, field);
+    return NULL;
+}
+
+Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *specs) {
+    if (entries->count == 0)
+        return NULL;
+    Rule *rules = ARENA_ARRAY(set->render->arena, Rule, entries->count);
+    for (size_t i = 0; i < entries->count; i++)
+        TRY(read_rule(set->render->arena, entries->items[i], &rules[i]));
+    VECTOR_EACH (Resource, resource, resource_set_all(set)) {
+        if (text_equal(resource->id.gvk.kind, "CustomResourceDefinition"))
+            continue;
+        TRY(change_images(set->render, resource, rules, entries->count, specs));
+        resource_set_edited(set, resource);
+    }
+    return NULL;
+}

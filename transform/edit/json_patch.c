@@ -1,0 +1,201 @@
+/* json_patch.c: RFC 6902 patches, with the liberties that kustomize takes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "transform/base/text.h"
+#include "transform/edit/patch.h"
+#include "transform/edit/value.h"
+#include "transform/tree/yaml.h"
+
+typedef struct {
+    Render *render;
+    Node *root;
+    const Node *operation;
+} Step;
+
+/* Where a pointer leads. `node` is NULL if the parent has nothing there. */
+typedef struct {
+    const char *pointer;
+    Node *parent;
+    const char *key;
+    Node *node;
+} Place;
+
+static const char *unescape(Arena *arena, const char *text, size_t length) {
+    char *key = arena_alloc(arena, length + 1);
+    char *end = key;
+    for (size_t at = 0; at < length; at++) {
+        bool escaped =
+            text[at] == '~' && at + 1 < length && (text[at + 1] == '0' || text[at + 1] == '1');
+        *end++ = escaped && text[at + 1] == '1' ? '/' : text[at];
+        at += escaped;
+    }
+    return key;
+}
+
+/* A negative index counts from the end. Returns `count` or more if there is no such item. */
+static size_t read_index(const char *key, size_t count) {
+    char *end = NULL;
+    long long index = strtoll(key, &end, 10);
+    if (!*key || *end)
+        return SIZE_MAX;
+    return index < 0 ? count + (size_t)index : (size_t)index;
+}
+
+static Node *child_of(const Node *parent, const char *key) {
+    if (node_is_list(parent))
+        return node_at(parent, read_index(key, parent->length));
+    return node_find(parent, key);
+}
+
+static Error *missing(const Step *step, const char *pointer, size_t length, const Node *parent,
+                      const char *key) {
+    Error *error = error_at(&step->operation->origin, "cannot %s: the object has no %.*s",
+                            NODE_TEXT(step->operation, "op"), (int)length, pointer);
+    NearMiss near = {.wanted = key};
+    NODE_EACH (field, node_is_map(parent) ? parent : NULL)
+        if (!(field->flags & NODE_SECRET_KEY) && !text_equal(field->key, key))
+            near_miss_offer(&near, field->key);
+    return near.best ? error_hint(error, "Did you mean \"%s\"?", near.best) : error;
+}
+
+static Error *missing_place(const Step *step, const Place *place) {
+    return missing(step, place->pointer, strlen(place->pointer), place->parent, place->key);
+}
+
+static Error *locate(const Step *step, const char *which, Place *place) {
+    *place = (Place){.pointer = NODE_TEXT(step->operation, which), .node = step->root};
+    /* kustomize ignores whatever comes before the first slash. */
+    const char *at = strchr(place->pointer, '/');
+    if (!at)
+        return error_at(&step->operation->origin, "`%s` must be a path that starts with \"/\"",
+                        which);
+    while (*at) {
+        if (!place->node || node_is_scalar(place->node))
+            return missing(step, place->pointer,
+                           (size_t)(at - place->pointer) + (place->node != NULL), place->parent,
+                           place->key);
+        size_t length = strcspn(++at, "/");
+        place->parent = place->node;
+        place->key = unescape(step->render->arena, at, length);
+        place->node = child_of(place->parent, place->key);
+        at += length;
+    }
+    return NULL;
+}
+
+static Node *copy_of(const Step *step, const Node *value) {
+    Arena *arena = step->render->arena;
+    return value ? node_clone(arena, value) : node_new(arena, NODE_NULL, &step->operation->origin);
+}
+
+static Error *add(const Step *step, Node *value) {
+    Place place;
+    TRY(locate(step, "path", &place));
+    Arena *arena = step->render->arena;
+    if (node_is_map(place.parent))
+        return render_count_copy(step->render, node_put(arena, place.parent, place.key, value));
+    size_t count = place.parent->length;
+    size_t index = text_equal(place.key, "-") ? count : read_index(place.key, count + 1);
+    if (index > count)
+        return missing_place(step, &place);
+    return render_count_copy(step->render, node_insert(arena, place.parent, index, value));
+}
+
+static Error *run_add(const Step *step) {
+    return add(step, copy_of(step, node_find(step->operation, "value")));
+}
+
+static Error *run_remove(const Step *step) {
+    Place place;
+    TRY(locate(step, "path", &place));
+    if (!place.node)
+        return missing_place(step, &place);
+    node_remove(place.node);
+    return NULL;
+}
+
+static Error *run_replace(const Step *step) {
+    const Node *value = node_find(step->operation, "value");
+    Place place = {.node = step->root};
+    if (!text_equal(node_text(node_find(step->operation, "path")), "") || !node_is_map(value))
+        TRY(locate(step, "path", &place));
+    if (!place.node)
+        return node_is_map(place.parent) ? run_add(step) : missing_place(step, &place);
+    node_assign(step->render->arena, place.node, copy_of(step, value), NULL);
+    return render_count_copy(step->render, place.node);
+}
+
+static Error *transfer(const Step *step, bool moves) {
+    Place from;
+    TRY(locate(step, "from", &from));
+    if (!from.node && (moves || node_is_list(from.parent)))
+        return missing_place(step, &from);
+    Node *value = node_new(step->render->arena, NODE_NULL, NULL);
+    node_assign(step->render->arena, value, copy_of(step, from.node), &step->operation->origin);
+    if (from.node && resource_field_is_secret(resource_new(step->render, step->root), from.node))
+        node_mark_secret(value);
+    if (moves)
+        node_remove(from.node);
+    return add(step, value);
+}
+
+static Error *run_move(const Step *step) {
+    return transfer(step, true);
+}
+
+static Error *run_copy(const Step *step) {
+    return transfer(step, false);
+}
+
+static Error *run_test(const Step *step) {
+    Place place;
+    TRY(locate(step, "path", &place));
+    const Node *value = node_find(step->operation, "value");
+    if (!place.node && node_is_list(place.parent))
+        return missing_place(step, &place);
+    if (node_is_nothing(place.node) ? node_is_nothing(value) : node_equal(place.node, value))
+        return NULL;
+    return error_at(&step->operation->origin, "the test fails: %s has another value",
+                    place.pointer);
+}
+
+static const struct {
+    const char *name;
+    Error *(*run)(const Step *step);
+} verbs[] = {
+    {"add", run_add},   {"remove", run_remove}, {"replace", run_replace},
+    {"move", run_move}, {"copy", run_copy},     {"test", run_test},
+};
+
+static Error *run(const Step *step) {
+    for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++)
+        if (text_equal(NODE_TEXT(step->operation, "op"), verbs[i].name))
+            return verbs[i].run(step);
+    return error_at(&step->operation->origin,
+                    "`op` must be add, remove, replace, move, copy or test");
+}
+
+/* kustomize prints the object anew, and later edits keep the quotes that this gives. */
+static void requote(Node *node) {
+    if (node->kind == NODE_STRING && !scalar_can_be_plain(node->text, node->length))
+        node->style = STYLE_QUOTED;
+    NODE_EACH (child, node)
+        requote(child);
+}
+
+Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations) {
+    Render *render = set->render;
+    Node *root = resource->root;
+    Node *metadata = node_find(root, "metadata");
+    if (resource_has_bookkeeping(resource) && node_is_map(metadata))
+        node_ensure(render->arena, metadata, "annotations", NODE_MAP, &operations->origin);
+    TRY(yaml_resolve(render->arena, root));
+    NODE_EACH (operation, operations)
+        TRY(resource_hint(render, "The object is", resource,
+                          run(&(Step){render, root, operation})));
+    requote(root);
+    value_stringify_map(render->arena, NODE_GET(root, "metadata", "annotations"));
+    resource_set_edited(set, resource);
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/* resource.h: one object during a render. Its bookkeeping lives here, beside the tree,
+ * so that no step has to touch the annotations that another may be holding. */
+#pragma once
+
+#include "transform/edit/render.h"
+
+typedef struct ResourceId {
+    Gvk gvk;
+    const char *name;
+    const char *namespace;
+    const char *scope; /* The namespace in effect: "default" for none, or RESOURCE_CLUSTER_SCOPE. */
+    struct ResourceId *earlier;
+} ResourceId;
+
+#define RESOURCE_CLUSTER_SCOPE "_non_namespaceable_"
+
+/* A name prefix or suffix, outermost first. */
+typedef struct Affix {
+    const char *text;
+    const struct Affix *inner;
+} Affix;
+
+typedef struct {
+    Node *root;
+    ResourceId id; /* The present one, then those that references may still use. */
+    const Affix *prefixes;
+    const Affix *suffixes;
+    const Node *generator; /* The entry that generated it, if any. */
+    bool needs_hash;
+    bool from_chart;
+    bool removed;
+    const char *provenance; /* For `buildMetadata`: where it came from, as YAML. */
+    Vector transformations; /* Likewise, each transformer that saw it. */
+    size_t last_lookup;
+} Resource;
+
+ResourceId resource_id(Render *render, Gvk gvk, const char *namespace, const char *name);
+bool resource_id_equal(const ResourceId *left, const ResourceId *right);
+bool resource_id_is_cluster_scoped(const ResourceId *id);
+/* "Deployment shop/checkout" */
+const char *resource_id_describe(Render *render, const ResourceId *id);
+
+Resource *resource_new(Render *render, Node *root);
+/* Reads the identity from the tree again. In a set, call resource_set_edited(). */
+void resource_read_id(Render *render, Resource *resource);
+const ResourceId *resource_first_id(const Resource *resource);
+/* Keeps the present identity, so that patches and references that use it still work. */
+void resource_remember_id(Render *render, Resource *resource);
+/* kustomize keeps its bookkeeping in the annotations. So while there is any, they exist
+ * and hold only strings; and a patch that discards them discards the bookkeeping. */
+bool resource_has_bookkeeping(const Resource *resource);
+void resource_forget(Resource *resource);
+/* Like resource_id_describe(), but hides a name that came from a secret. */
+const char *resource_describe(Render *render, const Resource *resource);
+/* Whether the node came from a secret, or is part of a Secret's data. */
+bool resource_field_is_secret(const Resource *resource, const Node *field);

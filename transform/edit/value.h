@@ -1,0 +1,22 @@
+/* value.h: writing scalars into a tree read with YAML_AS_WRITTEN, by kustomize's rules.
+ * A field keeps its quoting, so "1" overwritten with 2 is the string "2". */
+#pragma once
+
+#include "transform/tree/node.h"
+#include "transform/tree/scalar.h"
+
+/* Overwrites a scalar with one of the given kind. Its origin and secrecy are those of `cause`,
+ * the node that asked for the edit. */
+void value_set(Arena *arena, Node *node, NodeKind kind, const char *text, const Node *cause);
+/* The same, for text that will be read as if the author had typed it there. */
+void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *cause);
+/* Returns the field under `key`, adding a null if there is none. */
+Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer);
+/* Sets each of `pairs`, a map of scalars, as a string in `map`. */
+MUST_CHECK Error *value_put_strings(Arena *arena, Node *map, const Node *pairs);
+/* Turns every value of a map into the string that was written for it. */
+void value_stringify_map(Arena *arena, Node *map);
+/* The text of a scalar as it was written, null included; "" for anything else. */
+const char *value_text(const Node *node);
+/* An error at the node, which names its path: "spec.selector must be a map". */
+Error *value_expected(const Node *node, const char *what);
