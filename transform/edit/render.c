@@ -43,11 +43,3 @@ const char *render_place(Render *render, const Origin *origin) {
         return "built in";
     return arena_format(render->arena, "%s:%u", origin->file, origin->line);
 }
-
-Error *error_locate(Error *error, const Origin *origin) {
-    if (!error)
-        return NULL;
-    Error *located = error_as(error_at(origin, "%s", error->message), error->kind);
-    error_free(error);
-    return located;
-}

@@ -22,5 +22,3 @@ void render_warn(Render *render, const Origin *origin, const char *format, ...) 
 MUST_CHECK Error *render_count_copy(Render *render, const Node *copy);
 /* "file:line", for naming a second place in a message. */
 const char *render_place(Render *render, const Origin *origin);
-/* Puts "file:line:column: " before an error's message. Passes NULL through. */
-Error *error_locate(Error *error, const Origin *origin);

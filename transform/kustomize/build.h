@@ -4,13 +4,6 @@
 #include "transform/base/source.h"
 #include "transform/tree/node.h"
 
-/* What a file is read for. */
-typedef enum {
-    BUILD_FILE_MANIFEST, /* YAML or JSON objects: a resource or a patch. */
-    BUILD_FILE_ENV,      /* A generator's `envs`. */
-    BUILD_FILE_DATA,     /* A generator's `files`. */
-} BuildFileUse;
-
 /* The work that needs a network or a program. Input that needs a missing hook is refused. */
 typedef struct {
     void *context;
@@ -29,12 +22,14 @@ typedef struct {
     Error *(*inflate_chart)(void *context, Arena *arena, const Node *chart, const Node *globals,
                             Source *source, const char *folder, Buffer *out_yaml);
 
-    /* Sees every manifest, patch and generator input. If the file is encrypted, it replaces
-     * `content` and sets `out_decrypted`. The build marks as secret each value of a manifest that
-     * decryption changed, and all of a generator's input. Without this hook encrypted files pass
+    /* Gets each resource or patch that has a top-level `sops` key, read with YAML_AS_WRITTEN.
+     * Decrypts it in place and marks what is secret. Without this hook, encrypted documents pass
      * as they are, and a ksops generator is refused. */
-    Error *(*decrypt)(void *context, const char *file, BuildFileUse use, Buffer *content,
-                      bool *out_decrypted);
+    Error *(*decrypt_document)(void *context, Arena *arena, Node *document);
+
+    /* Gets each file that a generator reads. If it is encrypted, replaces `content` and sets
+     * `out_decrypted`; the values made from it are then marked as secret. */
+    Error *(*decrypt_file)(void *context, const char *file, Buffer *content, bool *out_decrypted);
 } BuildHooks;
 
 typedef enum {

@@ -1,0 +1,35 @@
+#include "transform/kustomize/build.h"
+
+#include "transform/kustomize/layer.h"
+
+static Error *find_top(Source *source, Arena *arena, const char *path, Location *out_folder) {
+    *out_folder = (Location){.source = source};
+    const SourceEntry *start = NULL;
+    TRY(source_resolve(source, NULL, source->home ? source->home : "", &start));
+    TRY(source_resolve(source, start, path, &out_folder->entry));
+    if (out_folder->entry->kind == SOURCE_ABSENT)
+        return error_new(ERROR_NOT_FOUND, "%s does not exist", location_label(arena, *out_folder));
+    if (out_folder->entry->kind != SOURCE_FOLDER)
+        return error_new(ERROR_INVALID, "%s is a file; name the folder that holds it",
+                         location_label(arena, *out_folder));
+    return NULL;
+}
+
+Error *kustomize_build(Arena *arena, Source *source, const char *path, const BuildOptions *options,
+                       BuildResult *out_result) {
+    Build build = {.render.arena = arena, .options = options, .defaults = field_config_defaults(arena)};
+    Harvest harvest = {.set.render = &build.render};
+    Layer top = {.build = &build,
+                 .render = &build.render,
+                 .arena = arena,
+                 .rank = ARENA_NEW(arena, Rank),
+                 .harvest = &harvest};
+    TRY(find_top(source, arena, path, &top.folder));
+    TRY(kustomization_load(&top));
+    build.tracks_provenance = node_count(node_find(top.kustomization, "buildMetadata")) > 0;
+    TRY(layer_run(&top));
+    Vector objects = {0};
+    TRY(finish_build(&top, &objects));
+    *out_result = (BuildResult){.objects = objects, .warnings = build.render.warnings};
+    return NULL;
+}

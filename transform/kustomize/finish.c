@@ -1,0 +1,129 @@
+/* finish.c: what happens once, after the top kustomization. */
+#include "transform/base/text.h"
+#include "transform/edit/dropped.h"
+#include "transform/edit/transformers.h"
+#include "transform/edit/value.h"
+#include "transform/kustomize/layer.h"
+#include "transform/tree/path.h"
+#include "transform/tree/yaml.h"
+
+/* kustomize uses these for its own bookkeeping, and removes them wherever they came from. */
+static const char *const internal_annotations[] = {
+    "config.k8s.io/id",
+    "config.kubernetes.io/index",
+    "config.kubernetes.io/path",
+    "internal.config.k8s.io/annotations-migration-resource-id",
+    "internal.config.kubernetes.io/annotations-migration-resource-id",
+    "internal.config.kubernetes.io/allowKindChange",
+    "internal.config.kubernetes.io/allowNameChange",
+    "internal.config.kubernetes.io/generatorBehavior",
+    "internal.config.kubernetes.io/id",
+    "internal.config.kubernetes.io/index",
+    "internal.config.kubernetes.io/needsHashSuffix",
+    "internal.config.kubernetes.io/path",
+    "internal.config.kubernetes.io/prefixes",
+    "internal.config.kubernetes.io/previousKinds",
+    "internal.config.kubernetes.io/previousNames",
+    "internal.config.kubernetes.io/previousNamespaces",
+    "internal.config.kubernetes.io/refBy",
+    "internal.config.kubernetes.io/seqindent",
+    "internal.config.kubernetes.io/suffixes",
+    NULL,
+};
+
+static Error *drop_local_objects(const Layer *top) {
+    ResourceSet *set = &top->harvest->set;
+    VECTOR_EACH (Resource, resource, resource_set_all(set)) {
+        TRY(manifests_check_object(resource->root));
+        const Node *local =
+            NODE_GET(resource->root, "metadata", "annotations", "config.kubernetes.io/local-config");
+        if (local && !text_equal(value_text(local), "false"))
+            resource_set_remove(set, resource);
+    }
+    VECTOR_EACH (Resource, resource, resource_set_all(set))
+        TRY(resource_set_check_unique(set, resource));
+    return NULL;
+}
+
+static Error *add_managed_by_label(const Layer *top) {
+    static const FieldSpec labels = {.path = "metadata/labels", .create = true};
+    const Node *option = provenance_option(top, "managedByLabel");
+    if (!option && !top->build->options->add_managed_by_label)
+        return NULL;
+    const Origin *origin = option ? &option->origin : &top->kustomization->origin;
+    Node *pairs = node_new(top->arena, NODE_MAP, origin);
+    node_put(top->arena, pairs, "app.kubernetes.io/managed-by",
+             node_new_string(top->arena, "kustomize-v5.8.1", origin));
+    Vector specs = {.items = (void *[]){(void *)&labels}, .count = 1};
+    return transform_pairs(&top->harvest->set, pairs, &specs);
+}
+
+static Error *finish_object(const Layer *top, const Resource *resource) {
+    Node *metadata = node_ensure(top->arena, resource->root, "metadata", NODE_MAP, &resource->root->origin);
+    if (!node_is_map(metadata))
+        return value_expected(metadata, "a map");
+    Node *annotations = node_find(metadata, "annotations");
+    if (!node_is_map(annotations))
+        node_remove(TAKE(annotations));
+    for (size_t i = node_count(annotations); i-- > 0;)
+        if (text_contains(annotations->children[i]->key, "config.k") &&
+            text_in(annotations->children[i]->key, internal_annotations))
+            node_remove(annotations->children[i]);
+    value_stringify_map(top->arena, annotations);
+    provenance_annotate(top, resource, metadata);
+    if (node_count(annotations) == 0)
+        node_remove(annotations);
+    return yaml_resolve(top->arena, resource->root);
+}
+
+static void warn_of_dropped_leaves(Render *render, const Node *crd, const Resource *resource) {
+    Vector leaves = {0};
+    dropped_find(render->arena, crd, resource->root, &leaves);
+    VECTOR_EACH (DroppedLeaf, dropped, &leaves) {
+        if (!dropped->silent)
+            continue;
+        AUTO_BUFFER Buffer path = {0};
+        path_append_location(&path, dropped->leaf);
+        render_warn(render, &dropped->leaf->origin,
+                    "%s of %s will be dropped by the API server\n  Its CRD declares no fields at %s "
+                    "(%s).\n  Declare them there, or add `x-kubernetes-preserve-unknown-fields: true`.",
+                    buffer_text(&path), resource_describe(render, resource), dropped->schema_path,
+                    render_place(render, &dropped->schema->origin));
+    }
+}
+
+static void check_against_crds(Render *render, const Vector *resources) {
+    Map crds = {0};
+    VECTOR_EACH (Resource, resource, resources) {
+        const Node *spec = node_find(resource->root, "spec");
+        if (text_equal(resource->id.gvk.kind, "CustomResourceDefinition"))
+            map_put(render->arena, &crds,
+                    ARENA_JOIN(render->arena, NODE_TEXT(spec, "names", "kind"), ".", NODE_TEXT(spec, "group")),
+                    resource->root);
+    }
+    if (crds.count == 0)
+        return;
+    VECTOR_EACH (Resource, resource, resources) {
+        const Gvk *gvk = &resource->id.gvk;
+        const Node *crd = map_get(&crds, ARENA_JOIN(render->arena, gvk->kind, ".", gvk->group));
+        if (crd)
+            warn_of_dropped_leaves(render, crd, resource);
+    }
+}
+
+Error *finish_build(const Layer *top, Vector *out_objects) {
+    Harvest *harvest = top->harvest;
+    TRY(transform_hashes(&harvest->set));
+    TRY(transform_references(&harvest->set, &harvest->fields.specs[FIELDS_REFERENCES]));
+    TRY(transform_variables(&harvest->set, &harvest->variables, &harvest->fields.specs[FIELDS_VARIABLES]));
+    TRY(drop_local_objects(top));
+    TRY(add_managed_by_label(top));
+    Vector resources = *resource_set_all(&harvest->set);
+    TRY(order_resources(top, &resources));
+    VECTOR_EACH (Resource, resource, &resources) {
+        TRY(finish_object(top, resource));
+        vector_push(top->arena, out_objects, resource->root);
+    }
+    check_against_crds(top->render, &resources);
+    return NULL;
+}

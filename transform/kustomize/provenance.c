@@ -1,0 +1,125 @@
+/* provenance.c: the annotations that tell where an object came from and what transformed it. */
+#include <string.h>
+
+#include "transform/base/text.h"
+#include "transform/kustomize/layer.h"
+#include "transform/tree/yaml.h"
+
+/* Appends a path, with "." and ".." worked out in the text alone. */
+static void append_path(Buffer *out, const char *path) {
+    for (; *path; path += strspn(path, "/")) {
+        size_t length = strcspn(path, "/");
+        const char *slash = strrchr(buffer_text(out), '/');
+        const char *last = slash ? slash + 1 : buffer_text(out);
+        if (length == 2 && text_starts_with(path, "..") && *last && !text_equal(last, ".."))
+            buffer_set_length(out, slash ? (size_t)(slash - out->data) : 0);
+        else if (length > 1 || (length == 1 && *path != '.'))
+            buffer_format(out, "%s%.*s", out->length > 0 ? "/" : "", (int)length, path);
+        path += length;
+    }
+}
+
+/* Appends the way to the layer's folder. Returns the URL of the remote base it is in, or NULL. */
+static const char *append_folder(Buffer *out, const Layer *layer) {
+    if (!layer->parent)
+        return NULL;
+    if (layer->folder.source != layer->parent->folder.source) {
+        append_path(out, layer->folder.entry->path);
+        return layer->entry->text;
+    }
+    const char *url = append_folder(out, layer->parent);
+    append_path(out, layer->entry->text);
+    return url;
+}
+
+/* "https://host/repo//folder?ref=v1" has the repository "https://host/repo" and the ref "v1". */
+static void put_repository(Arena *arena, Node *origin, const char *url, const char *name) {
+    node_put_string(arena, origin, "repo", name ? arena_copy(arena, name, strcspn(name, "?")) : NULL);
+    const char *query = strchr(url, '?');
+    const char *ref = query ? strstr(query, "ref=") : NULL;
+    if (ref)
+        node_put_string(arena, origin, "ref",
+                        arena_copy(arena, ref + strlen("ref="), strcspn(ref, "&") - strlen("ref=")));
+}
+
+const Node *provenance_of_file(const Layer *layer, const char *path) {
+    if (!layer->build->tracks_provenance)
+        return NULL;
+    AUTO_BUFFER Buffer joined = {0};
+    const char *url = append_folder(&joined, layer);
+    append_path(&joined, path);
+    Node *origin = node_new(layer->arena, NODE_MAP, NULL);
+    node_put_string(layer->arena, origin, "path", buffer_text(&joined));
+    if (url)
+        put_repository(layer->arena, origin, url, layer->folder.source->name);
+    return origin;
+}
+
+/* Turns the origin of a file into that of the plugin which the file configures. */
+static Node *configured_by(Arena *arena, const Node *file, const char *api_version, const char *kind) {
+    Node *origin = node_clone(arena, file);
+    node_remove(node_find(origin, "path"));
+    node_put_string(arena, origin, "configuredIn", node_text(node_find(file, "path")));
+    Node *plugin = node_put_map(arena, origin, "configuredBy");
+    node_put_string(arena, plugin, "apiVersion", api_version);
+    node_put_string(arena, plugin, "kind", kind);
+    return origin;
+}
+
+const Node *provenance_of_field(const Layer *layer, const char *plugin_kind) {
+    const Node *file = provenance_of_file(layer, layer->file_name ? layer->file_name : "");
+    return file ? configured_by(layer->arena, file, "builtin", plugin_kind) : NULL;
+}
+
+const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin) {
+    if (!plugin->provenance)
+        return NULL;
+    Node *origin = configured_by(layer->arena, plugin->provenance,
+                                 NODE_TEXT(plugin->root, "apiVersion"), plugin->id.gvk.kind);
+    Node *identity = node_find(origin, "configuredBy");
+    node_put_string(layer->arena, identity, "name", plugin->id.name);
+    if (*plugin->id.namespace)
+        node_put_string(layer->arena, identity, "namespace", plugin->id.namespace);
+    return origin;
+}
+
+void provenance_add_transformer(const Layer *layer, const Node *provenance) {
+    if (!provenance)
+        return;
+    VECTOR_EACH (Resource, resource, resource_set_all(&layer->harvest->set)) {
+        if (resource->provenance)
+            vector_push(layer->arena, &resource->transformations, provenance);
+        else
+            resource->provenance = provenance;
+    }
+}
+
+const Node *provenance_option(const Layer *top, const char *name) {
+    NODE_EACH (option, node_find(top->kustomization, "buildMetadata"))
+        if (text_equal(option->text, name))
+            return option;
+    return NULL;
+}
+
+static void annotate(Arena *arena, Node *metadata, const char *key, const Node *content,
+                     const Node *option) {
+    if (!option)
+        node_remove(NODE_GET(metadata, "annotations", key));
+    if (!option || node_count(content) == 0)
+        return;
+    AUTO_BUFFER Buffer text = {0};
+    yaml_write(&text, content, YAML_KEEP_ORDER | YAML_NO_FOLDING);
+    node_put(arena, node_ensure(arena, metadata, "annotations", NODE_MAP, &option->origin), key,
+             node_new_string(arena, text.data, &option->origin));
+}
+
+void provenance_annotate(const Layer *top, const Resource *resource, Node *metadata) {
+    Arena *arena = top->arena;
+    Node *list = resource->transformations.count > 0 ? node_new(arena, NODE_LIST, NULL) : NULL;
+    VECTOR_EACH (Node, transformation, &resource->transformations)
+        node_append(arena, list, node_clone(arena, transformation));
+    annotate(arena, metadata, "config.kubernetes.io/origin", resource->provenance,
+             provenance_option(top, "originAnnotations"));
+    annotate(arena, metadata, "alpha.config.kubernetes.io/transformations", list,
+             provenance_option(top, "transformerAnnotations"));
+}

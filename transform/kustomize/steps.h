@@ -1,0 +1,71 @@
+/* steps.h: the generators and transformers of one kustomization. Settings have passed
+ * shape_check(). `provenance` is for `buildMetadata`, and may be NULL. */
+#pragma once
+
+#include "transform/kustomize/layer.h"
+
+/* steps.c: the kustomization's own fields, in kustomize's fixed order. */
+
+MUST_CHECK Error *steps_generate(const Layer *layer);
+MUST_CHECK Error *steps_transform(const Layer *layer);
+/* A list of replacements, each of which may be the `path` of a file of them. */
+MUST_CHECK Error *steps_replace(const Layer *layer, const Node *replacements);
+
+/* generators.c */
+
+typedef enum {
+    BEHAVIOR_CREATE,
+    BEHAVIOR_MERGE,
+    BEHAVIOR_REPLACE,
+} Behavior;
+
+typedef struct {
+    Node *root;
+    const Node *entry; /* What asked for it. */
+    Behavior behavior;
+    bool needs_hash;
+    bool from_chart;
+    const char *provenance;
+} Generated;
+
+/* Anything but "merge" and "replace" means create. */
+Behavior behavior_from_text(const char *text);
+/* Adds the object, or merges it into the one that has its identity. */
+MUST_CHECK Error *generated_absorb(const Layer *layer, const Generated *generated);
+/* Makes a "ConfigMap" or a "Secret". `shared_options` may be NULL. */
+MUST_CHECK Error *generate_data_object(const Layer *layer, const char *kind, const Node *entry,
+                                       const Node *shared_options, Generated *out_generated);
+/* A bare v1 object. `namespace` may be NULL. */
+Node *generate_object(Arena *arena, const char *kind, const Node *name, const Node *namespace);
+
+/* data.c */
+
+/* Fills a generated object from the entry's envs, literals and files. */
+MUST_CHECK Error *data_fill(const Layer *layer, const Node *entry, Node *object);
+
+/* charts.c */
+
+MUST_CHECK Error *charts_inflate(const Layer *layer, const Node *chart, const Node *globals,
+                                 const char *provenance);
+/* The kustomization's `helmCharts`, and their older form. */
+MUST_CHECK Error *charts_inflate_all(const Layer *layer);
+
+/* ksops.c */
+
+bool ksops_is_generator(const Resource *plugin);
+MUST_CHECK Error *ksops_generate(const Layer *layer, const Resource *plugin);
+
+/* patches.c */
+
+/* An entry of `patches`. */
+MUST_CHECK Error *patches_apply(const Layer *layer, const Node *entry);
+/* An entry of `patchesStrategicMerge`: a path, or the patch itself. */
+MUST_CHECK Error *patches_apply_strategic(const Layer *layer, const Node *entry);
+/* An entry of `patchesJson6902`, whose inline text is under `text_key`. */
+MUST_CHECK Error *patches_apply_json(const Layer *layer, const Node *entry, const char *text_key);
+
+/* plugins.c: the entries of `generators`, `transformers` and `validators`. */
+
+MUST_CHECK Error *plugins_generate(const Layer *layer);
+MUST_CHECK Error *plugins_transform(const Layer *layer);
+MUST_CHECK Error *plugins_validate(const Layer *layer);
