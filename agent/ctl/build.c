@@ -10,6 +10,7 @@
 
 #include "agent/ctl/output.h"
 #include "agent/ctl/verbs.h"
+#include "agent/render/helm.h"
 #include "agent/system/file.h"
 #include "agent/worker/bases.h"
 #include "transform/base/text.h"
@@ -19,7 +20,7 @@
 #include "transform/tree/json.h"
 
 enum {
-    EXIT_USAGE = 2,
+
     FLUSH_SIZE = 64 * 1024,
 };
 
@@ -92,6 +93,7 @@ typedef struct {
     bool wants_help;
     BuildOptions options;
     Bases bases;
+    Helm helm;
 } Job;
 
 static void close_job(Job *job) {
@@ -102,6 +104,24 @@ static void close_job(Job *job) {
 static Error *fetch_remote(void *context, Arena *arena, const char *url, Source **out_source,
                            const char **out_path) {
     return bases_fetch_and_open(&((Job *)context)->bases, arena, url, out_source, out_path);
+}
+
+static Error *inflate_chart(void *context, Arena *arena, const Node *chart, const Node *globals,
+                            Source *source, const char *folder, Buffer *out_yaml) {
+    Job *job = context;
+    job->helm.load_anywhere = job->options.load_anywhere;
+    return helm_inflate(&job->helm, arena, chart, globals, source, folder, out_yaml);
+}
+
+static void take_helm_flag(Job *job, int flag) {
+    if (flag == FLAG_HELM)
+        job->options.hooks.inflate_chart = text_equal(optarg, "false") ? NULL : inflate_chart;
+    else if (flag == FLAG_HELM_COMMAND)
+        job->helm.command = optarg;
+    else if (flag == FLAG_HELM_KUBE_VERSION)
+        job->helm.kube_version = optarg;
+    else if (flag == FLAG_HELM_API_VERSIONS)
+        vector_push(&job->arena, &job->helm.api_versions, optarg);
 }
 
 static Error *expect_one_of(const char *flag, const char *first, const char *second) {
@@ -139,6 +159,7 @@ static Error *take_flag(Job *job, int flag, const char *argument) {
     case '?':
         return error_new(ERROR_USAGE, "build has no option %s", argument);
     default:
+        take_helm_flag(job, flag);
         return NULL;
     }
 }
@@ -166,7 +187,8 @@ static Error *write_stream(const Job *job, const Vector *objects, int descriptor
             buffer_append_text(&text, "---\n");
         write_object(job, &text, objects->items[i]);
         if (text.length >= FLUSH_SIZE || i + 1 == objects->count) {
-            TRY(error_wrap(descriptor_write(descriptor, text.data, text.length), "cannot write the output"));
+            TRY(error_wrap(descriptor_write(descriptor, text.data, text.length),
+                           "cannot write the output"));
             buffer_set_length(&text, 0);
         }
     }
@@ -241,7 +263,7 @@ static Error *run_job(Job *job) {
 }
 
 int verb_build(int argc, char **argv) {
-    CLEANUP(close_job) Job job = {.options.require_kustomization = true};
+    CLEANUP(close_job) Job job = {.options.require_kustomization = true, .helm.for_person = true};
     job.options.hooks = (BuildHooks){.context = &job, .fetch_remote = fetch_remote};
     AUTO_ERROR Error *error = read_arguments(&job, argc, argv);
     if (error) {

@@ -6,6 +6,12 @@
 
 const Verb verb_table[] = {
     {
+        .name = "build",
+        .arguments = "[DIR]",
+        .summary = "Render a kustomization to stdout, as kustomize does",
+        .run_raw = verb_build,
+    },
+    {
         .name = "status",
         .arguments = "[APP]",
         .max_arguments = 1,

@@ -39,8 +39,12 @@ static Sops sops_of(const AppBuild *build) {
     return (Sops){.arena = build->arena, .keyholder = &build->keyholder, .results = build->results};
 }
 
-static Error *decrypt_file(void *context, const char *file, UNUSED BuildFileUse use,
-                           Buffer *content, bool *out_decrypted) {
+static Error *decrypt_document(void *context, UNUSED Arena *arena, Node *document) {
+    Sops sops = sops_of(context);
+    return sops_decrypt_document(&sops, document);
+}
+
+static Error *decrypt_file(void *context, const char *file, Buffer *content, bool *out_decrypted) {
     Sops sops = sops_of(context);
     return sops_decrypt_file(&sops, file, content, out_decrypted);
 }
@@ -78,8 +82,10 @@ static Error *run_kustomize(AppBuild *build, BuildResult *out_result) {
                   .fetch_remote = fetch_remote,
                   .inflate_chart = inflate_chart},
     };
-    if (app->decryption.enabled)
-        options.hooks.decrypt = decrypt_file;
+    if (app->decryption.enabled) {
+        options.hooks.decrypt_document = decrypt_document;
+        options.hooks.decrypt_file = decrypt_file;
+    }
     Error *error = kustomize_build(build->arena, build->source, app->path, &options, out_result);
     return error && error->kind == ERROR_NOT_FOUND ? error_as(error, ERROR_INVALID) : error;
 }

@@ -37,6 +37,13 @@ bool text_in(const char *text, const char *const *choices) {
     return false;
 }
 
+uint32_t text_count_lines(const char *text, size_t length) {
+    uint32_t count = 0;
+    for (const char *end = text + length; (text = memchr(text, '\n', (size_t)(end - text))); text++)
+        count++;
+    return count;
+}
+
 void text_replace(char **slot, const char *text) {
     char *copy = must_strdup(text);
     free(*slot);

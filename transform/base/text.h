@@ -14,6 +14,9 @@ bool text_contains(const char *text, const char *part);
 bool text_in(const char *text, const char *const *choices);
 #define TEXT_IS_ONE_OF(text, ...) text_in(text, (const char *const[]){__VA_ARGS__, NULL})
 
+/* The number of newlines. */
+uint32_t text_count_lines(const char *text, size_t length);
+
 /* Frees *slot and stores a copy of `text`, which may be NULL. */
 void text_replace(char **slot, const char *text);
 

@@ -65,7 +65,8 @@ static void check(const Search *search, const Node *node, const Node *schema, bo
 void dropped_find(Arena *arena, const Node *crd, const Node *object, Vector *out_leaves) {
     const Node *spec = node_find(crd, "spec");
     Gvk gvk = gvk_of_object(arena, object);
-    if (has_switch(spec, "preserveUnknownFields") || !text_equal(NODE_TEXT(spec, "group"), gvk.group) ||
+    if (has_switch(spec, "preserveUnknownFields") ||
+        !text_equal(NODE_TEXT(spec, "group"), gvk.group) ||
         !text_equal(NODE_TEXT(spec, "names", "kind"), gvk.kind))
         return;
     NODE_EACH (version, node_find(spec, "versions")) {

@@ -29,7 +29,7 @@ typedef struct {
     bool needs_hash;
     bool from_chart;
     bool removed;
-    const char *provenance; /* For `buildMetadata`: where it came from, as YAML. */
+    const Node *provenance; /* For `buildMetadata`: where it came from. */
     Vector transformations; /* Likewise, each transformer that saw it. */
     size_t last_lookup;
 } Resource;

@@ -30,6 +30,11 @@ Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer
     return field;
 }
 
+void value_quote_if_needed(Node *string) {
+    if (string->length > 0 && scalar_kind(string->text, true) != NODE_STRING)
+        string->style |= STYLE_QUOTED;
+}
+
 Error *value_put_strings(Arena *arena, Node *map, const Node *pairs) {
     if (!node_is_map(map))
         return value_expected(map, "a map");
@@ -37,8 +42,8 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs) {
         bool is_new = !node_find(map, pair->key);
         Node *field = value_field(arena, map, pair->key, &pair->origin);
         value_set(arena, field, NODE_STRING, value_text(pair), pair);
-        if (is_new && field->length > 0 && scalar_kind(field->text, true) != NODE_STRING)
-            field->style |= STYLE_QUOTED;
+        if (is_new)
+            value_quote_if_needed(field);
     }
     return NULL;
 }
@@ -47,8 +52,8 @@ void value_stringify_map(Arena *arena, Node *map) {
     NODE_EACH (field, node_is_map(map) ? map : NULL) {
         if (field->kind != NODE_STRING)
             node_set_string(arena, field, value_text(field), NULL);
-        field->style =
-            field->length > 0 && scalar_kind(field->text, true) != NODE_STRING ? STYLE_QUOTED : 0;
+        field->style = 0;
+        value_quote_if_needed(field);
         mark_odd_key(field);
     }
 }

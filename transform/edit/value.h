@@ -12,6 +12,8 @@ void value_set(Arena *arena, Node *node, NodeKind kind, const char *text, const 
 void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *cause);
 /* Returns the field under `key`, adding a null if there is none. */
 Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer);
+/* Quotes a new string that YAML 1.1 would misread. */
+void value_quote_if_needed(Node *string);
 /* Sets each of `pairs`, a map of scalars, as a string in `map`. */
 MUST_CHECK Error *value_put_strings(Arena *arena, Node *map, const Node *pairs);
 /* Turns every value of a map into the string that was written for it. */

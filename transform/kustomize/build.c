@@ -2,11 +2,14 @@
 
 #include "transform/kustomize/layer.h"
 
-static Error *find_top(Source *source, Arena *arena, const char *path, Location *out_folder) {
+static Error *find_top(const Layer *top, Source *source, const char *path, Location *out_folder) {
+    Arena *arena = top->arena;
     *out_folder = (Location){.source = source};
     const SourceEntry *start = NULL;
     TRY(source_resolve(source, NULL, source->home ? source->home : "", &start));
     TRY(source_resolve(source, start, path, &out_folder->entry));
+    if (out_folder->entry->kind == SOURCE_ABSENT && source->home && path_is_remote(path))
+        TRY(layer_fetch(top, path, out_folder));
     if (out_folder->entry->kind == SOURCE_ABSENT)
         return error_new(ERROR_NOT_FOUND, "%s does not exist", location_label(arena, *out_folder));
     if (out_folder->entry->kind != SOURCE_FOLDER)
@@ -17,14 +20,15 @@ static Error *find_top(Source *source, Arena *arena, const char *path, Location 
 
 Error *kustomize_build(Arena *arena, Source *source, const char *path, const BuildOptions *options,
                        BuildResult *out_result) {
-    Build build = {.render.arena = arena, .options = options, .defaults = field_config_defaults(arena)};
+    Build build = {
+        .render.arena = arena, .options = options, .defaults = field_config_defaults(arena)};
     Harvest harvest = {.set.render = &build.render};
     Layer top = {.build = &build,
                  .render = &build.render,
                  .arena = arena,
                  .rank = ARENA_NEW(arena, Rank),
                  .harvest = &harvest};
-    TRY(find_top(source, arena, path, &top.folder));
+    TRY(find_top(&top, source, path, &top.folder));
     TRY(kustomization_load(&top));
     build.tracks_provenance = node_count(node_find(top.kustomization, "buildMetadata")) > 0;
     TRY(layer_run(&top));

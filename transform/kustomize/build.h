@@ -32,17 +32,11 @@ typedef struct {
     Error *(*decrypt_file)(void *context, const char *file, Buffer *content, bool *out_decrypted);
 } BuildHooks;
 
-typedef enum {
-    BUILD_ORDER_DEFAULT, /* By `sortOptions`, else by kind. */
-    BUILD_ORDER_LEGACY,  /* kustomize's --reorder flag, which `sortOptions` overrules. */
-    BUILD_ORDER_NONE,
-} BuildOrder;
-
 typedef struct {
     bool load_anywhere; /* Files may lie outside the folder of the kustomization that names them. */
     bool require_kustomization; /* A plain folder is refused, as kustomize refuses it. */
     bool add_managed_by_label;
-    BuildOrder order;
+    bool keep_order; /* Objects are not sorted by kind, unless `sortOptions` says so. */
     BuildHooks hooks;
 } BuildOptions;
 

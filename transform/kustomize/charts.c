@@ -3,16 +3,18 @@
 #include "transform/kustomize/steps.h"
 
 Error *charts_inflate(const Layer *layer, const Node *chart, const Node *globals,
-                      const char *provenance) {
+                      const Node *provenance) {
     const BuildHooks *hooks = &layer->build->options->hooks;
     if (!hooks->inflate_chart)
         return error_hint(error_at(&chart->origin, "helmCharts is not enabled"),
                           "Pass --enable-helm.");
     AUTO_TEXT Text text = {0};
     TRY(error_locate(hooks->inflate_chart(hooks->context, layer->arena, chart, globals,
-                                          layer->folder.source, layer->folder.entry->path, &text.bytes),
+                                          layer->folder.source, layer->folder.entry->path,
+                                          &text.bytes),
                      &chart->origin));
-    const char *name = ARENA_JOIN(layer->arena, "the output of the chart ", NODE_TEXT(chart, "name"));
+    const char *name =
+        ARENA_JOIN(layer->arena, "the output of the chart ", NODE_TEXT(chart, "name"));
     text.start = (Origin){.file = name, .line = 1, .column = 1};
     Vector objects = {0};
     TRY(error_locate(manifests_read(layer, &text, &objects), &chart->origin));
@@ -33,8 +35,9 @@ static void copy_as(Arena *arena, Node *map, const char *key, const Node *value)
 
 static Node *from_old_form(Arena *arena, const Node *old) {
     static const char *const renamed[][2] = {
-        {"chartName", "name"},          {"chartVersion", "version"},     {"chartRepoUrl", "repo"},
-        {"values", "valuesFile"},       {"valuesLocal", "valuesInline"}, {"valuesMerge", "valuesMerge"},
+        {"chartName", "name"},           {"chartVersion", "version"},
+        {"chartRepoUrl", "repo"},        {"values", "valuesFile"},
+        {"valuesLocal", "valuesInline"}, {"valuesMerge", "valuesMerge"},
         {"releaseName", "releaseName"},
     };
     Node *chart = node_new(arena, NODE_MAP, &old->origin);
@@ -47,7 +50,7 @@ static Node *from_old_form(Arena *arena, const Node *old) {
 static Error *inflate_entry(const Layer *layer, Node *chart, const Node *globals) {
     const Node *namespace = node_find(layer->kustomization, "namespace");
     if (text_is_empty(node_text(namespace)) && layer->parent)
-        namespace = node_find(layer->parent->kustomization, "namespace");
+    namespace = node_find(layer->parent->kustomization, "namespace");
     if (!*NODE_TEXT(chart, "namespace"))
         copy_as(layer->arena, chart, "namespace", namespace);
     return charts_inflate(layer, chart, globals,

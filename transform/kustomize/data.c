@@ -116,7 +116,8 @@ static Error *add_literal(const Filler *filler, const Node *literal) {
                  .decrypted = node_holds_secret(literal)};
     pair.length = literal->length - pair.key_length - 1;
     char first = *pair.value;
-    if (pair.length >= 2 && (first == '"' || first == '\'') && pair.value[pair.length - 1] == first) {
+    if (pair.length >= 2 && (first == '"' || first == '\'') &&
+        pair.value[pair.length - 1] == first) {
         pair.value++;
         pair.length -= 2;
     }

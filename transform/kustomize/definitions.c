@@ -61,7 +61,8 @@ static Error *read_type(Reader *reader, const Node *definition, const char *pref
         return NULL;
     reader->visited += properties->length + reader->open_types.count;
     if (reader->visited > PROPERTY_LIMIT)
-        return error_at(&definition->origin, "the definitions expand to over %d fields", PROPERTY_LIMIT);
+        return error_at(&definition->origin, "the definitions expand to over %d fields",
+                        PROPERTY_LIMIT);
     vector_push(reader->arena, &reader->open_types, definition);
     NODE_EACH (property, properties) {
         const char *path = ARENA_JOIN(reader->arena, prefix, property->key);

@@ -60,9 +60,10 @@ static Error *settle_conflict(Render *render, const FieldSpec **held, const Fiel
                                    "the opposite in the other (%s)",
                                    winner->path, kind, setting, other_place),
                           "Neither is an overlay of the other; make them agree.");
-    render_warn(render, &winner->origin,
-                "%s of %s has `create: %s` here, which overrules the base (%s) from this overlay on",
-                winner->path, kind, setting, other_place);
+    render_warn(
+        render, &winner->origin,
+        "%s of %s has `create: %s` here, which overrules the base (%s) from this overlay on",
+        winner->path, kind, setting, other_place);
     *held = winner;
     return NULL;
 }

@@ -10,7 +10,7 @@ const char *location_label(Arena *arena, Location location) {
     return source_label(location.source, arena, location.entry->path);
 }
 
-static bool is_remote(const char *path) {
+bool path_is_remote(const char *path) {
     const char *at_sign = strchr(path, '@');
     bool is_scp_style = at_sign && at_sign < strchrnul(path, '/') && strchr(at_sign, ':');
     return is_scp_style || text_contains(path, "://") || text_starts_with(path, "github.com/") ||
@@ -35,7 +35,7 @@ static const char *suggest_path(const Layer *layer, Location absent) {
     return source_relative_path(layer->arena, layer->folder.entry->path, path);
 }
 
-static Error *locate_remote(const Layer *layer, const char *url, Location *out_location) {
+Error *layer_fetch(const Layer *layer, const char *url, Location *out_location) {
     const BuildHooks *hooks = &layer->build->options->hooks;
     if (!hooks->fetch_remote)
         return error_new(ERROR_INVALID, "remote bases and files are not enabled");
@@ -49,9 +49,10 @@ Error *layer_locate(const Layer *layer, const char *path, const Node *asker,
     Location found = layer->folder;
     if (!*path)
         return error_at(&asker->origin, "the path is empty");
-    TRY(error_locate(source_resolve(found.source, found.entry, path, &found.entry), &asker->origin));
-    if (found.entry->kind == SOURCE_ABSENT && is_remote(path))
-        TRY(error_locate(locate_remote(layer, path, &found), &asker->origin));
+    TRY(error_locate(source_resolve(found.source, found.entry, path, &found.entry),
+                     &asker->origin));
+    if (found.entry->kind == SOURCE_ABSENT && path_is_remote(path))
+        TRY(error_locate(layer_fetch(layer, path, &found), &asker->origin));
     if (found.entry->kind != SOURCE_ABSENT) {
         *out_location = found;
         return NULL;
@@ -82,10 +83,11 @@ void text_clear(Text *text) {
 }
 
 Error *location_read(Arena *arena, Location file, const Node *asker, Text *out_text) {
-    out_text->start = (Origin){.file = location_label(arena, file),
-                               .step = asker && asker->origin.step ? asker->origin.step : "resources",
-                               .line = 1,
-                               .column = 1};
+    out_text->start =
+        (Origin){.file = location_label(arena, file),
+                 .step = asker && asker->origin.step ? asker->origin.step : "resources",
+                 .line = 1,
+                 .column = 1};
     return error_locate(source_read_entry(file.source, file.entry, &out_text->bytes),
                         asker ? &asker->origin : NULL);
 }

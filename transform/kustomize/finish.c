@@ -35,8 +35,8 @@ static Error *drop_local_objects(const Layer *top) {
     ResourceSet *set = &top->harvest->set;
     VECTOR_EACH (Resource, resource, resource_set_all(set)) {
         TRY(manifests_check_object(resource->root));
-        const Node *local =
-            NODE_GET(resource->root, "metadata", "annotations", "config.kubernetes.io/local-config");
+        const Node *local = NODE_GET(resource->root, "metadata", "annotations",
+                                     "config.kubernetes.io/local-config");
         if (local && !text_equal(value_text(local), "false"))
             resource_set_remove(set, resource);
     }
@@ -59,7 +59,8 @@ static Error *add_managed_by_label(const Layer *top) {
 }
 
 static Error *finish_object(const Layer *top, const Resource *resource) {
-    Node *metadata = node_ensure(top->arena, resource->root, "metadata", NODE_MAP, &resource->root->origin);
+    Node *metadata =
+        node_ensure(top->arena, resource->root, "metadata", NODE_MAP, &resource->root->origin);
     if (!node_is_map(metadata))
         return value_expected(metadata, "a map");
     Node *annotations = node_find(metadata, "annotations");
@@ -84,11 +85,12 @@ static void warn_of_dropped_leaves(Render *render, const Node *crd, const Resour
             continue;
         AUTO_BUFFER Buffer path = {0};
         path_append_location(&path, dropped->leaf);
-        render_warn(render, &dropped->leaf->origin,
-                    "%s of %s will be dropped by the API server\n  Its CRD declares no fields at %s "
-                    "(%s).\n  Declare them there, or add `x-kubernetes-preserve-unknown-fields: true`.",
-                    buffer_text(&path), resource_describe(render, resource), dropped->schema_path,
-                    render_place(render, &dropped->schema->origin));
+        render_warn(
+            render, &dropped->leaf->origin,
+            "%s of %s will be dropped by the API server\n  Its CRD declares no fields at %s "
+            "(%s).\n  Declare them there, or add `x-kubernetes-preserve-unknown-fields: true`.",
+            buffer_text(&path), resource_describe(render, resource), dropped->schema_path,
+            render_place(render, &dropped->schema->origin));
     }
 }
 
@@ -98,7 +100,8 @@ static void check_against_crds(Render *render, const Vector *resources) {
         const Node *spec = node_find(resource->root, "spec");
         if (text_equal(resource->id.gvk.kind, "CustomResourceDefinition"))
             map_put(render->arena, &crds,
-                    ARENA_JOIN(render->arena, NODE_TEXT(spec, "names", "kind"), ".", NODE_TEXT(spec, "group")),
+                    ARENA_JOIN(render->arena, NODE_TEXT(spec, "names", "kind"), ".",
+                               NODE_TEXT(spec, "group")),
                     resource->root);
     }
     if (crds.count == 0)
@@ -115,7 +118,8 @@ Error *finish_build(const Layer *top, Vector *out_objects) {
     Harvest *harvest = top->harvest;
     TRY(transform_hashes(&harvest->set));
     TRY(transform_references(&harvest->set, &harvest->fields.specs[FIELDS_REFERENCES]));
-    TRY(transform_variables(&harvest->set, &harvest->variables, &harvest->fields.specs[FIELDS_VARIABLES]));
+    TRY(transform_variables(&harvest->set, &harvest->variables,
+                            &harvest->fields.specs[FIELDS_VARIABLES]));
     TRY(drop_local_objects(top));
     TRY(add_managed_by_label(top));
     Vector resources = *resource_set_all(&harvest->set);

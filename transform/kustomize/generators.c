@@ -51,7 +51,7 @@ Error *generate_data_object(const Layer *layer, const char *kind, const Node *en
     if (text_is_empty(node_text(name)))
         name = NODE_GET(entry, "metadata", "name");
     if (text_is_empty(node_text(namespace)))
-        namespace = NODE_GET(entry, "metadata", "namespace");
+    namespace = NODE_GET(entry, "metadata", "namespace");
     if (text_is_empty(node_text(name)))
         return error_at(&entry->origin, "the generator needs a `name`");
     Node *object = generate_object(arena, kind, name, namespace);
@@ -100,7 +100,8 @@ static void take_fields(Arena *arena, Node *old, const Node *fresh, const char *
 static void overwrite(Arena *arena, Resource *old, const Generated *generated) {
     static const char *const spared_by_merge[] = {"metadata", "data", "binaryData", NULL};
     static const char *const spared_by_replace[] = {"metadata", NULL};
-    static const char *const spared_metadata[] = {"name", "namespace", "labels", "annotations", NULL};
+    static const char *const spared_metadata[] = {"name", "namespace", "labels", "annotations",
+                                                  NULL};
     bool merges = generated->behavior == BEHAVIOR_MERGE;
     const Node *fresh = generated->root;
     Node *metadata = node_find(old->root, "metadata");
@@ -127,7 +128,8 @@ Error *generated_absorb(const Layer *layer, const Generated *generated) {
     TRY(resource_set_find(set, &fresh->id, origin, &old));
     bool creates = generated->behavior == BEHAVIOR_CREATE;
     if (old && creates)
-        return error_hint(error_at(origin, "%s already exists (%s)", resource_describe(layer->render, fresh),
+        return error_hint(error_at(origin, "%s already exists (%s)",
+                                   resource_describe(layer->render, fresh),
                                    render_place(layer->render, &old->root->origin)),
                           "Set `behavior: merge` or `behavior: replace` to change it.");
     if (!old && !creates)

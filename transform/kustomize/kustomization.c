@@ -3,7 +3,8 @@
 #include "transform/kustomize/layer.h"
 #include "transform/kustomize/shape.h"
 
-static const char *const file_names[] = {"kustomization.yaml", "kustomization.yml", "Kustomization"};
+static const char *const file_names[] = {"kustomization.yaml", "kustomization.yml",
+                                         "Kustomization"};
 
 Error *kustomization_find(Location folder, const SourceEntry **out_file, const char **out_name) {
     *out_file = NULL;
@@ -14,7 +15,8 @@ Error *kustomization_find(Location folder, const SourceEntry **out_file, const c
             continue;
         if (*out_file)
             return error_new(ERROR_INVALID, "%s has both %s and %s; keep one",
-                             location_label(&folder.source->arena, folder), *out_name, file_names[i]);
+                             location_label(&folder.source->arena, folder), *out_name,
+                             file_names[i]);
         *out_file = file;
         *out_name = file_names[i];
     }
@@ -67,13 +69,6 @@ static Error *read_file(const Layer *layer, const SourceEntry *file, Node **out_
     return NULL;
 }
 
-/* What a field writes is blamed on a step of the field's name. */
-static void name_step(Node *node, const char *step) {
-    node->origin.step = step;
-    NODE_EACH (child, node)
-        name_step(child, step);
-}
-
 static Error *let_caller_edit(const Layer *layer, Node *kustomization) {
     const BuildHooks *hooks = &layer->build->options->hooks;
     if (layer->parent || !hooks->edit_top)
@@ -101,7 +96,7 @@ Error *kustomization_load(Layer *layer) {
     TRY(file ? read_file(layer, file, &kustomization) : plain_folder_list(layer, &kustomization));
     TRY(let_caller_edit(layer, kustomization));
     NODE_EACH (field, kustomization)
-        name_step(field, field->key);
+        node_set_steps(field, field->key);
     layer->kustomization = kustomization;
     return NULL;
 }

@@ -33,7 +33,7 @@ static Error *gather_file(const Layer *layer, Location file, const Node *entry, 
     TRY(layer_check_reach(layer, file, entry));
     TRY(location_read(layer->arena, file, entry, &text));
     TRY(manifests_read(layer, &text, &objects));
-    const char *provenance = provenance_of_file(layer, entry->text);
+    const Node *provenance = provenance_of_file(layer, entry->text);
     VECTOR_EACH (Node, object, &objects) {
         Resource *resource = NULL;
         TRY(layer_new_resource(layer, object, &resource));
@@ -53,7 +53,8 @@ static Error *check_descent(const Layer *layer, Location folder, const Node *ent
     if (*entry->text == '/')
         return error_at(&entry->origin, "the path of a kustomization must be relative");
     for (const Layer *outer = layer; outer; outer = outer->parent)
-        if (outer->folder.source == folder.source && source_is_within(outer->folder.entry, folder.entry))
+        if (outer->folder.source == folder.source &&
+            source_is_within(outer->folder.entry, folder.entry))
             return error_at(&entry->origin, "cycle: %s is or contains %s, which is being built",
                             location_label(layer->arena, folder),
                             location_label(layer->arena, outer->folder));
@@ -74,8 +75,9 @@ static Error *check_kind(const Layer *child, bool wants_component) {
     if (text_equal(NODE_TEXT(child->kustomization, "kind"), "Component") == wants_component)
         return NULL;
     return error_at(&child->kustomization->origin,
-                    wants_component ? "this is listed under `components`, and lacks `kind: Component`"
-                                    : "this is a Component, so it belongs under `components`");
+                    wants_component
+                        ? "this is listed under `components`, and lacks `kind: Component`"
+                        : "this is a Component, so it belongs under `components`");
 }
 
 /* A component has the rank of its parent; a base ranks below. */
@@ -116,7 +118,8 @@ Error *layer_gather(const Layer *layer, const Node *entry, Harvest *harvest) {
     TRY(descend(layer, location, entry, &base));
     Error *error = take_harvest(layer, harvest, &base);
     if (error && entry->origin.file)
-        return error_hint(error, "Found while adding %s.", render_place(layer->render, &entry->origin));
+        return error_hint(error, "Found while adding %s.",
+                          render_place(layer->render, &entry->origin));
     return error;
 }
 
@@ -158,7 +161,8 @@ static Error *choose_schema(const Layer *layer) {
 typedef Error *ConfigReader(Render *render, FieldConfig *config, Node *document, const Rank *rank);
 
 /* Adds to `config` what the files under `key` say, and all of that to the harvest. */
-static Error *configure(const Layer *layer, const char *key, ConfigReader *read, FieldConfig config) {
+static Error *configure(const Layer *layer, const char *key, ConfigReader *read,
+                        FieldConfig config) {
     FieldConfig own = {0};
     NODE_EACH (path, node_find(layer->kustomization, key)) {
         Node *document = NULL;

@@ -14,8 +14,8 @@ typedef struct {
     Render render;
     const BuildOptions *options;
     FieldConfig defaults;
-    Map files;              /* What has been parsed, by label, for files that are read again. */
-    size_t object_count;    /* Of all that were loaded or generated. */
+    Map files;           /* What has been parsed, by label, for files that are read again. */
+    size_t object_count; /* Of all that were loaded or generated. */
     size_t layer_count;
     size_t chain_length;    /* How many "included from" lines an error has gathered. */
     bool tracks_provenance; /* The top kustomization has `buildMetadata`. */
@@ -73,6 +73,8 @@ MUST_CHECK Error *plain_folder_list(const Layer *layer, Node **out_kustomization
 /* files.c: `asker` is the node that names the file. Errors point at it. */
 
 const char *location_label(Arena *arena, Location location);
+bool path_is_remote(const char *path);
+MUST_CHECK Error *layer_fetch(const Layer *layer, const char *url, Location *out_location);
 /* Finds a file or folder, which may be remote. Absence is an error. */
 MUST_CHECK Error *layer_locate(const Layer *layer, const char *path, const Node *asker,
                                Location *out_location);
@@ -110,18 +112,22 @@ MUST_CHECK Error *manifests_unpack(const Layer *layer, const Text *text, const V
                                    Vector *out_objects);
 /* Does both. */
 MUST_CHECK Error *manifests_read(const Layer *layer, const Text *text, Vector *out_objects);
+/* Whether it has a kind and a name. */
+MUST_CHECK Error *manifests_check_object(const Node *object);
 /* Whether an entry that may be a file's name or its content is the content. */
 bool manifests_are_inline(const Node *entry);
 
 /* provenance.c: the annotations that `buildMetadata` asks for. Without it, these give NULL. */
 
-const char *provenance_of_file(const Layer *layer, const char *path);
+const Node *provenance_of_file(const Layer *layer, const char *path);
 /* Of a built-in plugin that a field of the kustomization configures. */
-const char *provenance_of_field(const Layer *layer, const char *plugin_kind);
-const char *provenance_of_plugin(const Layer *layer, const Resource *plugin);
+const Node *provenance_of_field(const Layer *layer, const char *plugin_kind);
+const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin);
 /* Notes on every resource that a transformer has run. */
-void provenance_add_transformer(const Layer *layer, const char *provenance);
-void provenance_annotate(const Layer *top, const Resource *resource, Node *annotations);
+void provenance_add_transformer(const Layer *layer, const Node *provenance);
+/* The entry of `buildMetadata` with this name, or NULL. */
+const Node *provenance_option(const Layer *top, const char *name);
+void provenance_annotate(const Layer *top, const Resource *resource, Node *metadata);
 
 /* finish.c */
 

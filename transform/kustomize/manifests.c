@@ -48,7 +48,7 @@ static Error *lacks(const Node *object, const Node *map, const char *key, const 
     return near.best ? error_hint(error, "Did you mean \"%s\" for \"%s\"?", key, near.best) : error;
 }
 
-static Error *check_object(const Node *object) {
+Error *manifests_check_object(const Node *object) {
     if (!node_is_map(object))
         return error_at(&object->origin, "the document is not a Kubernetes object, which is a map");
     const char *kind = value_text(node_find(object, "kind"));
@@ -99,7 +99,7 @@ Error *manifests_unpack(const Layer *layer, const Text *text, const Vector *docu
     VECTOR_EACH (Node, object, &queue) {
         if (object->kind == NODE_NULL || (object->kind >= NODE_MAP && object->length == 0))
             continue;
-        TRY(check_object(object));
+        TRY(manifests_check_object(object));
         if (text_ends_with(NODE_TEXT(object, "kind"), "List") && node_find(object, "items"))
             TRY(queue_items(layer->arena, object, true, &queue));
         else

@@ -47,7 +47,8 @@ static void sort_by_kind(Vector *resources, const Node *custom_order) {
     VECTOR_EACH (Resource, resource, resources) {
         const ResourceId *id = &resource->id;
         SortKey *key = ARENA_NEW(&arena, SortKey);
-        *key = (SortKey){resource, rank_of(custom_order, id->gvk.kind), gvk_sort_text(&arena, &id->gvk),
+        *key = (SortKey){resource, rank_of(custom_order, id->gvk.kind),
+                         gvk_sort_text(&arena, &id->gvk),
                          ARENA_JOIN(&arena, *id->namespace ? id->namespace : "~X", "|", id->name)};
         vector_push(&arena, &keys, key);
     }
@@ -59,7 +60,7 @@ static void sort_by_kind(Vector *resources, const Node *custom_order) {
 Error *order_resources(const Layer *top, Vector *resources) {
     const Node *options = node_find(top->kustomization, "sortOptions");
     const Node *custom_order = node_find(options, "legacySortOptions");
-    bool by_kind = top->build->options->order != BUILD_ORDER_NONE;
+    bool by_kind = !top->build->options->keep_order;
     if (options) {
         by_kind = text_equal(NODE_TEXT(options, "order"), "legacy");
         if (!by_kind && !text_equal(NODE_TEXT(options, "order"), "fifo"))

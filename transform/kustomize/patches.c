@@ -19,19 +19,13 @@ static Error *read_text(const Layer *layer, const Node *entry, const char *text_
     return out_text->bytes.length > 0 ? NULL : layer_read(layer, path->text, path, out_text);
 }
 
-static void set_origins(Node *node, const Origin *origin) {
-    node->origin = *origin;
-    NODE_EACH (child, node)
-        set_origins(child, origin);
-}
-
 /* A text that starts with a bracket must be JSON. The YAML reader gives its lines, if it can. */
 static Error *parse_json_form(Arena *arena, const Text *text, Node **out_operations) {
     Error *error = json_parse(arena, text->bytes.data, text->bytes.length, out_operations);
     if (error)
         return error_hint(error_locate(error, &text->start),
                           "A patch that starts with \"[\" must be JSON, with quotes.");
-    set_origins(*out_operations, &text->start);
+    node_set_origins(*out_operations, &text->start);
     error_free(text_parse_settings(arena, text, out_operations));
     return NULL;
 }
@@ -42,7 +36,8 @@ static bool is_json_form(const Text *text) {
 }
 
 static Error *parse_operations(const Layer *layer, const Text *text, Node **out_operations) {
-    TRY((is_json_form(text) ? parse_json_form : text_parse_settings)(layer->arena, text, out_operations));
+    TRY((is_json_form(text) ? parse_json_form : text_parse_settings)(layer->arena, text,
+                                                                     out_operations));
     if (!node_is_list(*out_operations) && !node_is_nothing(*out_operations))
         return value_expected(*out_operations, "a list of operations");
     NODE_EACH (operation, *out_operations)

@@ -47,11 +47,13 @@ static Error *list_entry(const Layer *layer, Location folder, const char *name, 
         TRY(is_manifest(child, name, &listed));
     }
     if (listed)
-        node_append(layer->arena, resources, node_new_string(layer->arena, path, &resources->origin));
+        node_append(layer->arena, resources,
+                    node_new_string(layer->arena, path, &resources->origin));
     return NULL;
 }
 
-static Error *list_folder(const Layer *layer, Location folder, const char *prefix, Node *resources) {
+static Error *list_folder(const Layer *layer, Location folder, const char *prefix,
+                          Node *resources) {
     Vector names = {0};
     TRY(source_list(folder.source, layer->arena, folder.entry->path, &names));
     VECTOR_EACH (char, name, &names)
@@ -62,7 +64,8 @@ static Error *list_folder(const Layer *layer, Location folder, const char *prefi
 
 Error *plain_folder_list(const Layer *layer, Node **out_kustomization) {
     Node *kustomization = node_new(layer->arena, NODE_MAP, NULL);
-    TRY(list_folder(layer, layer->folder, "", node_put_list(layer->arena, kustomization, "resources")));
+    TRY(list_folder(layer, layer->folder, "",
+                    node_put_list(layer->arena, kustomization, "resources")));
     *out_kustomization = kustomization;
     return NULL;
 }

@@ -39,9 +39,20 @@ static const Shape fields_shape[] = {
     {0},
 };
 
-static const Shape affix_shape[] = {
+static const Shape prefix_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
     {"prefix", SHAPE_STRING, NULL},
+    {0},
+};
+
+static const Shape suffix_shape[] = {
+    {"", SHAPE_INLINE, fields_shape},
+    {"suffix", SHAPE_STRING, NULL},
+    {0},
+};
+
+static const Shape affix_shape[] = {
+    {"", SHAPE_INLINE, prefix_shape},
     {"suffix", SHAPE_STRING, NULL},
     {0},
 };
@@ -118,7 +129,7 @@ typedef struct {
     ResourceSet *set;
     const Node *settings;
     Vector specs;
-    const char *provenance;
+    const Node *provenance;
 } Call;
 
 static const Node *setting(const Call *call, const char *key) {
@@ -236,19 +247,22 @@ static Error *run_policy(const Call *call) {
     Arena *arena = call->layer->arena;
     const Node *service = setting(call, "kubernetesService");
     const Node *account = setting(call, "serviceAccount");
-    if (!text_equal(node_text(setting(call, "cloud")), "gke") || !node_find(service, "name") || !account)
-        return error_at(&call->settings->origin,
-                        "the generator needs `cloud: gke`, `kubernetesService` and `serviceAccount`");
+    if (!text_equal(node_text(setting(call, "cloud")), "gke") || !node_find(service, "name") ||
+        !account)
+        return error_at(
+            &call->settings->origin,
+            "the generator needs `cloud: gke`, `kubernetesService` and `serviceAccount`");
     Node *object = generate_object(arena, "ServiceAccount", node_find(service, "name"),
                                    node_find(service, "namespace"));
     const char *address = ARENA_JOIN(arena, NODE_TEXT(account, "name"), "@",
                                      NODE_TEXT(account, "projectId"), ".iam.gserviceaccount.com");
-    Node *annotations =
-        node_ensure(arena, node_find(object, "metadata"), "annotations", NODE_MAP, &account->origin);
+    Node *annotations = node_ensure(arena, node_find(object, "metadata"), "annotations", NODE_MAP,
+                                    &account->origin);
     node_put(arena, annotations, "iam.gke.io/gcp-service-account",
              node_new_string(arena, address, &account->origin));
     return generated_absorb(
-        call->layer, &(Generated){.root = object, .entry = call->settings, .provenance = call->provenance});
+        call->layer,
+        &(Generated){.root = object, .entry = call->settings, .provenance = call->provenance});
 }
 
 /* A row of zeros ends a table. */
@@ -292,7 +306,8 @@ static Error *run_plugin(const Layer *layer, const Plugin *table, const Resource
         return ksops_generate(layer, config);
     if (!text_equal(NODE_TEXT(settings, "apiVersion"), "builtin"))
         return error_at(&settings->origin,
-                        "the plugin %s is refused: exec, container and Go plugins are never run", kind);
+                        "the plugin %s is refused: exec, container and Go plugins are never run",
+                        kind);
     NearMiss near = {.wanted = kind};
     const Plugin *plugin = table;
     for (; plugin->kind && !text_equal(plugin->kind, kind); plugin++)

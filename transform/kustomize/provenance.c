@@ -34,12 +34,14 @@ static const char *append_folder(Buffer *out, const Layer *layer) {
 
 /* "https://host/repo//folder?ref=v1" has the repository "https://host/repo" and the ref "v1". */
 static void put_repository(Arena *arena, Node *origin, const char *url, const char *name) {
-    node_put_string(arena, origin, "repo", name ? arena_copy(arena, name, strcspn(name, "?")) : NULL);
+    node_put_string(arena, origin, "repo",
+                    name ? arena_copy(arena, name, strcspn(name, "?")) : NULL);
     const char *query = strchr(url, '?');
     const char *ref = query ? strstr(query, "ref=") : NULL;
     if (ref)
-        node_put_string(arena, origin, "ref",
-                        arena_copy(arena, ref + strlen("ref="), strcspn(ref, "&") - strlen("ref=")));
+        node_put_string(
+            arena, origin, "ref",
+            arena_copy(arena, ref + strlen("ref="), strcspn(ref, "&") - strlen("ref=")));
 }
 
 const Node *provenance_of_file(const Layer *layer, const char *path) {
@@ -56,7 +58,8 @@ const Node *provenance_of_file(const Layer *layer, const char *path) {
 }
 
 /* Turns the origin of a file into that of the plugin which the file configures. */
-static Node *configured_by(Arena *arena, const Node *file, const char *api_version, const char *kind) {
+static Node *configured_by(Arena *arena, const Node *file, const char *api_version,
+                           const char *kind) {
     Node *origin = node_clone(arena, file);
     node_remove(node_find(origin, "path"));
     node_put_string(arena, origin, "configuredIn", node_text(node_find(file, "path")));

@@ -65,12 +65,9 @@ const Shape patch_shape[] = {
 };
 
 const Shape image_shape[] = {
-    {"name", SHAPE_STRING, NULL},
-    {"newName", SHAPE_STRING, NULL},
-    {"newTag", SHAPE_STRING, NULL},
-    {"tagSuffix", SHAPE_STRING, NULL},
-    {"digest", SHAPE_STRING, NULL},
-    {0},
+    {"name", SHAPE_STRING, NULL},   {"newName", SHAPE_STRING, NULL},
+    {"newTag", SHAPE_STRING, NULL}, {"tagSuffix", SHAPE_STRING, NULL},
+    {"digest", SHAPE_STRING, NULL}, {0},
 };
 
 const Shape replica_shape[] = {
@@ -189,41 +186,25 @@ const Shape chart_globals_shape[] = {
 };
 
 const Shape chart_shape[] = {
-    {"name", SHAPE_STRING, NULL},
-    {"version", SHAPE_STRING, NULL},
-    {"repo", SHAPE_STRING, NULL},
-    {"releaseName", SHAPE_STRING, NULL},
-    {"namespace", SHAPE_STRING, NULL},
-    {"additionalValuesFiles", SHAPE_STRINGS, NULL},
-    {"valuesFile", SHAPE_STRING, NULL},
-    {"valuesInline", SHAPE_ANY, NULL},
-    {"valuesMerge", SHAPE_STRING, NULL},
-    {"includeCRDs", SHAPE_BOOL, NULL},
-    {"skipHooks", SHAPE_BOOL, NULL},
-    {"apiVersions", SHAPE_STRINGS, NULL},
-    {"kubeVersion", SHAPE_STRING, NULL},
-    {"nameTemplate", SHAPE_STRING, NULL},
-    {"skipTests", SHAPE_BOOL, NULL},
-    {"debug", SHAPE_BOOL, NULL},
-    {"devel", SHAPE_BOOL, NULL},
-    {0},
+    {"name", SHAPE_STRING, NULL},        {"version", SHAPE_STRING, NULL},
+    {"repo", SHAPE_STRING, NULL},        {"releaseName", SHAPE_STRING, NULL},
+    {"namespace", SHAPE_STRING, NULL},   {"additionalValuesFiles", SHAPE_STRINGS, NULL},
+    {"valuesFile", SHAPE_STRING, NULL},  {"valuesInline", SHAPE_ANY, NULL},
+    {"valuesMerge", SHAPE_STRING, NULL}, {"includeCRDs", SHAPE_BOOL, NULL},
+    {"skipHooks", SHAPE_BOOL, NULL},     {"apiVersions", SHAPE_STRINGS, NULL},
+    {"kubeVersion", SHAPE_STRING, NULL}, {"nameTemplate", SHAPE_STRING, NULL},
+    {"skipTests", SHAPE_BOOL, NULL},     {"debug", SHAPE_BOOL, NULL},
+    {"devel", SHAPE_BOOL, NULL},         {0},
 };
 
 static const Shape old_chart_shape[] = {
-    {"chartName", SHAPE_STRING, NULL},
-    {"chartVersion", SHAPE_STRING, NULL},
-    {"chartRepoUrl", SHAPE_STRING, NULL},
-    {"chartHome", SHAPE_STRING, NULL},
-    {"chartRepoName", SHAPE_STRING, NULL},
-    {"helmBin", SHAPE_STRING, NULL},
-    {"helmHome", SHAPE_STRING, NULL},
-    {"values", SHAPE_STRING, NULL},
-    {"valuesLocal", SHAPE_ANY, NULL},
-    {"valuesMerge", SHAPE_STRING, NULL},
-    {"releaseName", SHAPE_STRING, NULL},
-    {"releaseNamespace", SHAPE_STRING, NULL},
-    {"extraArgs", SHAPE_STRINGS, NULL},
-    {0},
+    {"chartName", SHAPE_STRING, NULL},     {"chartVersion", SHAPE_STRING, NULL},
+    {"chartRepoUrl", SHAPE_STRING, NULL},  {"chartHome", SHAPE_STRING, NULL},
+    {"chartRepoName", SHAPE_STRING, NULL}, {"helmBin", SHAPE_STRING, NULL},
+    {"helmHome", SHAPE_STRING, NULL},      {"values", SHAPE_STRING, NULL},
+    {"valuesLocal", SHAPE_ANY, NULL},      {"valuesMerge", SHAPE_STRING, NULL},
+    {"releaseName", SHAPE_STRING, NULL},   {"releaseNamespace", SHAPE_STRING, NULL},
+    {"extraArgs", SHAPE_STRINGS, NULL},    {0},
 };
 
 const Shape kustomization_shape[] = {

@@ -98,7 +98,8 @@ static Error *load_replacements(const Layer *layer, const Node *entry, Vector *o
         return NULL;
     }
     if (node_find(entry, "source") || node_count(node_find(entry, "targets")) > 0)
-        return error_at(&entry->origin, "a replacement has either `path` or `source` and `targets`");
+        return error_at(&entry->origin,
+                        "a replacement has either `path` or `source` and `targets`");
     Node *document = NULL;
     TRY(layer_read_settings(layer, path, &document));
     if (node_is_scalar(document))
@@ -106,7 +107,8 @@ static Error *load_replacements(const Layer *layer, const Node *entry, Vector *o
     bool is_list = node_is_list(document);
     for (size_t i = 0; i < (is_list ? document->length : 1); i++) {
         Node *replacement = is_list ? node_at(document, i) : document;
-        TRY(shape_check(layer->arena, replacement, replacement_shape, SHAPE_LENIENT | SHAPE_COERCE));
+        TRY(shape_check(layer->arena, replacement, replacement_shape,
+                        SHAPE_LENIENT | SHAPE_COERCE));
         vector_push(layer->arena, out, replacement);
     }
     return NULL;

@@ -25,7 +25,7 @@ typedef struct {
     Behavior behavior;
     bool needs_hash;
     bool from_chart;
-    const char *provenance;
+    const Node *provenance;
 } Generated;
 
 /* Anything but "merge" and "replace" means create. */
@@ -46,7 +46,7 @@ MUST_CHECK Error *data_fill(const Layer *layer, const Node *entry, Node *object)
 /* charts.c */
 
 MUST_CHECK Error *charts_inflate(const Layer *layer, const Node *chart, const Node *globals,
-                                 const char *provenance);
+                                 const Node *provenance);
 /* The kustomization's `helmCharts`, and their older form. */
 MUST_CHECK Error *charts_inflate_all(const Layer *layer);
 

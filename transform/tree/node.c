@@ -236,6 +236,18 @@ void node_assign(Arena *arena, Node *node, Node *value, const Origin *writer) {
     }
 }
 
+void node_set_origins(Node *node, const Origin *origin) {
+    node->origin = *origin;
+    NODE_EACH (child, node)
+        node_set_origins(child, origin);
+}
+
+void node_set_steps(Node *node, const char *step) {
+    node->origin.step = step;
+    NODE_EACH (child, node)
+        node_set_steps(child, step);
+}
+
 void node_mark_secret(Node *node) {
     if (node)
         node->flags |= NODE_SECRET;

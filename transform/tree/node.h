@@ -114,6 +114,9 @@ void node_set_string(Arena *arena, Node *node, const char *text, const Origin *w
 void node_assign(Arena *arena, Node *node, Node *value, const Origin *writer);
 /* Records that `writer` wrote this node; its former origin becomes the earlier one. */
 void node_record_writer(Arena *arena, Node *node, const Origin *writer);
+/* These overwrite the origin, or only its step, of the node and everything in it. */
+void node_set_origins(Node *node, const Origin *origin);
+void node_set_steps(Node *node, const char *step);
 /* Marks the node and everything in it. */
 void node_mark_secret(Node *node);
 

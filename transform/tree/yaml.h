@@ -17,6 +17,8 @@ enum {
     /* Reads as kustomize reads manifests: scalars keep their spelling, and repeated or
      * numeric keys are only marked, until yaml_resolve(). */
     YAML_AS_WRITTEN = 1 << 2,
+    /* Whatever follows the first document is not read. */
+    YAML_FIRST_DOCUMENT = 1 << 3,
 };
 
 /* Pushes each document that is not empty; the arena holds the trees and the vector.

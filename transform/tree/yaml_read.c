@@ -48,13 +48,6 @@ static Origin locate(const Reader *reader, yaml_mark_t mark) {
     return origin;
 }
 
-static uint32_t count_lines(const char *text, size_t length) {
-    uint32_t count = 0;
-    for (const char *end = text + length; (text = memchr(text, '\n', (size_t)(end - text))); text++)
-        count++;
-    return count;
-}
-
 static Error *syntax_error(const Reader *reader) {
     const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR)
@@ -63,7 +56,7 @@ static Error *syntax_error(const Reader *reader) {
     if (parser->error == YAML_READER_ERROR) {
         const char *text = (const char *)parser->input.string.start;
         const char *line = memrchr(text, '\n', parser->problem_offset);
-        origin.line += count_lines(text, parser->problem_offset);
+        origin.line += text_count_lines(text, parser->problem_offset);
         origin.column += (uint32_t)(text + parser->problem_offset - (line ? line + 1 : text));
     }
     if (!parser->context)
@@ -371,8 +364,11 @@ Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);
     do {
         TRY(advance(&reader));
-        if (reader.event.type == YAML_DOCUMENT_START_EVENT)
-            TRY(read_document(&reader, out_documents));
+        if (reader.event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        TRY(read_document(&reader, out_documents));
+        if (flags & YAML_FIRST_DOCUMENT)
+            break;
     } while (reader.event.type != YAML_STREAM_END_EVENT);
     return NULL;
 }
