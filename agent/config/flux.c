@@ -49,7 +49,7 @@ static bool is_object_name(const char *text) {
 
 /* Most settings end up in status, in the ledger or in messages. */
 static Error *refuse_secrets(const Node *node) {
-    if (TEXT_IS_ONE_OF(node->key, "substitute", "commonMetadata", "patch", "url"))
+    if (TEXT_IS_ONE_OF(node->key, "substitute", "commonMetadata", "url"))
         return NULL;
     if (node_is_scalar(node) && node->flags)
         return error_at(&node->origin, "this setting cannot come from a secret");

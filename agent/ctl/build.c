@@ -109,6 +109,7 @@ static Error *fetch_remote(void *context, Arena *arena, const char *url, Source 
 static Error *inflate_chart(void *context, Arena *arena, const Node *chart, const Node *globals,
                             Source *source, const char *folder, Buffer *out_yaml) {
     Job *job = context;
+    job->helm.cache = bases_user_cache(arena);
     job->helm.load_anywhere = job->options.load_anywhere;
     return helm_inflate(&job->helm, arena, chart, globals, source, folder, out_yaml);
 }

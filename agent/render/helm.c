@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -241,6 +242,12 @@ static Sha256 digest_of(const Inflation *run) {
     return digest_sha256(question.data, question.length);
 }
 
+static const char *work_parent(const Inflation *run) {
+    if (!run->helm->for_person)
+        return helm_folder(run->arena, run->helm->cache);
+    return text_starts_with(getenv("TMPDIR"), "/") ? getenv("TMPDIR") : "/tmp";
+}
+
 static Error *inflate(Inflation *run, const Node *globals, Buffer *out_yaml) {
     vector_push(run->arena, &run->arguments, "template");
     TRY(add_chart_and_values(run, globals));
@@ -252,7 +259,7 @@ static Error *inflate(Inflation *run, const Node *globals, Buffer *out_yaml) {
 
     AUTO_WORK_FOLDER const char *work = NULL;
     AUTO_BUFFER Buffer yaml = {0};
-    TRY(helm_work_folder_make(run->arena, run->helm, &work));
+    TRY(helm_work_folder_make(run->arena, work_parent(run), &work));
     TRY(write_files(run, work));
     TRY(helm_run(run->arena, run->helm, work, &run->arguments, &yaml));
     if (results)

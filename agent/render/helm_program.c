@@ -18,7 +18,7 @@
 #include "transform/base/text.h"
 
 #define HELM_TIMEOUT (100 * SECONDS)
-#define WORK_PREFIX "work-"
+#define WORK_PREFIX "syncd-helm-"
 
 enum {
     MESSAGE_LIMIT = 1000
@@ -42,8 +42,7 @@ static void remove_abandoned_work(Arena *arena, const char *parent) {
     closedir(listing);
 }
 
-Error *helm_work_folder_make(Arena *arena, const Helm *helm, const char **out_folder) {
-    const char *parent = helm_folder(arena, helm->cache);
+Error *helm_work_folder_make(Arena *arena, const char *parent, const char **out_folder) {
     TRY(folder_make(parent, S_IRWXU));
     remove_abandoned_work(arena, parent);
     *out_folder = mkdtemp(arena_format(arena, "%s/" WORK_PREFIX "%d-XXXXXX", parent, getpid()));
@@ -166,7 +165,7 @@ Error *helm_check_pull(const Node *chart) {
 Error *helm_pull(Arena *arena, const Helm *helm, const Node *chart) {
     TRY(helm_check_pull(chart));
     AUTO_WORK_FOLDER const char *work = NULL;
-    TRY(helm_work_folder_make(arena, helm, &work));
+    TRY(helm_work_folder_make(arena, helm_folder(arena, helm->cache), &work));
     const char *name = NODE_TEXT(chart, "name");
     Vector arguments = pull_arguments(arena, chart);
     AUTO_BUFFER Buffer ignored = {0};

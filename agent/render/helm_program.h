@@ -3,11 +3,11 @@
 
 #include "agent/render/helm.h"
 
-/* Where pulled charts and work folders are. */
+/* Where pulled charts are, and the daemon's work folders. */
 const char *helm_folder(Arena *arena, const char *cache);
 
-/* Makes an empty folder, and removes those that killed processes have left. */
-MUST_CHECK Error *helm_work_folder_make(Arena *arena, const Helm *helm, const char **out_folder);
+/* Makes an empty folder in `parent`, and removes those that killed processes have left. */
+MUST_CHECK Error *helm_work_folder_make(Arena *arena, const char *parent, const char **out_folder);
 /* Removes *folder, which may be NULL. */
 void helm_work_folder_remove(const char **folder);
 #define AUTO_WORK_FOLDER CLEANUP(helm_work_folder_remove)

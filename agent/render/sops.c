@@ -8,6 +8,7 @@
 #include "transform/base/text.h"
 #include "transform/flux/documents.h"
 #include "transform/tree/json.h"
+#include "transform/tree/scalar.h"
 #include "transform/tree/yaml.h"
 
 #define CIPHERTEXT_MARK "ENC[AES256_GCM,data:"
@@ -70,6 +71,7 @@ static void list_scalars(Arena *arena, Node *node, Vector *out_scalars) {
 static Error *decrypt_document(const Sops *sops, Node *document) {
     Arena *arena = sops->arena;
     Node *section = NULL;
+    TRY(yaml_resolve(arena, node_find(document, "sops")));
     TRY(sops_keys_vet_section(arena, node_find(document, "sops"), &section));
     node_remove(node_find(document, "sops"));
     remove_comments(document);
@@ -98,6 +100,7 @@ static Error *decrypt_document(const Sops *sops, Node *document) {
 
     for (size_t i = 0; i < values.count; i++) {
         Node *value = node_clone(arena, values.items[i]);
+        value->style = value->kind == NODE_STRING ? STYLE_QUOTED : 0;
         Node *original = originals.items[i];
         Origin writer = original->origin;
         writer.step = "decryption";

@@ -18,15 +18,19 @@ enum {
     RENEW_AFTER_SECONDS = 3600
 };
 
+const char *bases_user_cache(Arena *arena) {
+    if (!text_is_empty(getenv("XDG_CACHE_HOME")))
+        return arena_format(arena, "%s/syncd", getenv("XDG_CACHE_HOME"));
+    if (!text_is_empty(getenv("HOME")))
+        return arena_format(arena, "%s/.cache/syncd", getenv("HOME"));
+    return arena_format(arena, "/var/cache/syncd-%u", (unsigned)getuid());
+}
+
 /* Each source has its own, so that none reads what was fetched with another's credentials. */
 static const char *own_folder(Arena *arena, const char *cache, const SourceConfig *source) {
     const char *name = source && source->name ? source->name : "";
-    if (!cache && !text_is_empty(getenv("XDG_CACHE_HOME")))
-        cache = arena_format(arena, "%s/syncd", getenv("XDG_CACHE_HOME"));
-    if (!cache && !text_is_empty(getenv("HOME")))
-        cache = arena_format(arena, "%s/.cache/syncd", getenv("HOME"));
     if (!cache)
-        cache = arena_format(arena, "/var/cache/syncd-%u", (unsigned)getuid());
+        cache = bases_user_cache(arena);
     return arena_format(arena, "%s/bases/%016" PRIx64, cache, digest_quick(name, strlen(name)));
 }
 

@@ -30,5 +30,8 @@ MUST_CHECK Error *bases_fetch_and_open(void *context, Arena *arena, const char *
 WorkerRequest bases_fetch_request(Arena *arena, const char *cache, const SourceConfig *source,
                                   const char *url);
 
+/* The cache of a person at a terminal. */
+const char *bases_user_cache(Arena *arena);
+
 void bases_clear(Bases *bases);
 #define AUTO_BASES CLEANUP(bases_clear)

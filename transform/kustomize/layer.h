@@ -108,7 +108,7 @@ MUST_CHECK Error *layer_read_settings(const Layer *layer, const Node *path, Node
 /* Pushes the documents of a text, read with YAML_AS_WRITTEN and decrypted. */
 MUST_CHECK Error *manifests_parse(const Layer *layer, const Text *text, Vector *out_documents);
 /* Pushes the objects that those documents are or list, each with a kind and a name. */
-MUST_CHECK Error *manifests_unpack(const Layer *layer, const Text *text, const Vector *documents,
+MUST_CHECK Error *manifests_unwrap(const Layer *layer, const Text *text, const Vector *documents,
                                    Vector *out_objects);
 /* Does both. */
 MUST_CHECK Error *manifests_read(const Layer *layer, const Text *text, Vector *out_objects);

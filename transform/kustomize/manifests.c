@@ -89,7 +89,7 @@ static bool is_sole_list(const Text *text, const Vector *documents) {
            !text_contains(buffer_text(&text->bytes), separator);
 }
 
-Error *manifests_unpack(const Layer *layer, const Text *text, const Vector *documents,
+Error *manifests_unwrap(const Layer *layer, const Text *text, const Vector *documents,
                         Vector *out_objects) {
     Vector queue = *documents;
     if (is_sole_list(text, documents)) {
@@ -111,7 +111,7 @@ Error *manifests_unpack(const Layer *layer, const Text *text, const Vector *docu
 Error *manifests_read(const Layer *layer, const Text *text, Vector *out_objects) {
     Vector documents = {0};
     TRY(manifests_parse(layer, text, &documents));
-    return manifests_unpack(layer, text, &documents, out_objects);
+    return manifests_unwrap(layer, text, &documents, out_objects);
 }
 
 bool manifests_are_inline(const Node *entry) {

@@ -133,7 +133,7 @@ Error *patches_apply(const Layer *layer, const Node *entry) {
         return apply_operations(layer, entry, operations, true);
     }
     Vector patches = {0};
-    TRY(manifests_unpack(layer, &text, &documents, &patches));
+    TRY(manifests_unwrap(layer, &text, &documents, &patches));
     return apply_merges(layer, entry, &patches);
 }
 

@@ -21,8 +21,8 @@ Node *parcel_unwrap(Arena *arena, const Node *parcel) {
     if (!parcel)
         return NULL;
     Origin origin = {
-        .file = node_text(node_find(parcel, "file")),
-        .step = node_text(node_find(parcel, "step")),
+        .file = arena_strdup(arena, node_text(node_find(parcel, "file"))),
+        .step = arena_strdup(arena, node_text(node_find(parcel, "step"))),
         .line = (uint32_t)node_int(node_find(parcel, "line"), 0),
         .column = (uint32_t)node_int(node_find(parcel, "column"), 0),
     };

@@ -1,0 +1,22 @@
+/* renderer.h: the Renderer of an app that reads the cluster, or that expands.
+ * It waits for the objects that the app names, syncs the app again when they change, and keeps
+ * the documents of its last render. */
+#pragma once
+
+#include "agent/daemon/app.h"
+
+/* Gives the definition this renderer, if its app needs it. A `refusal` fails every render. */
+void renderer_choose(Daemon *daemon, AppDefinition *definition, const char *refusal);
+
+/* What a render gave besides objects. */
+typedef struct {
+    Arena arena;
+    Vector documents; /* Node */
+    bool skipped_flux;
+    uint64_t digest;
+} Offspring;
+
+/* Hands over that of the app's newest pass, once; else returns NULL. */
+Offspring *renderer_take_offspring(App *app);
+/* Frees *offspring, which may be NULL, and sets it to NULL. */
+void offspring_free(Offspring **offspring);
