@@ -54,13 +54,14 @@ static Error *read_answer(Arena *arena, FILE *stream, Node **out_last) {
     return NULL;
 }
 
-/* Closes the connection. */
-static Error *exchange(Arena *arena, int connection, const Node *request, Node **out_last) {
+/* Closes the connection. `file` is -1 if there is none to pass. */
+static Error *exchange(Arena *arena, int connection, const Node *request, int file,
+                       Node **out_last) {
     AUTO_BUFFER Buffer line = {0};
     json_write(&line, request, 0);
     buffer_append_char(&line, '\n');
     /* If this fails, syncd has hung up, and what it said first is still there to read. */
-    send(connection, line.data, line.length, MSG_NOSIGNAL);
+    local_socket_send(connection, line.data, line.length, file);
     FILE *stream = fdopen(connection, "r");
     if (!stream)
         out_of_memory();
@@ -97,7 +98,7 @@ static Error *check_child_can_serve(const Command *command, const char *folder) 
     return NULL;
 }
 
-static Error *ask_child(const Command *command, const Node *request, Node **out_last) {
+static Error *ask_child(const Command *command, const Node *request, int file, Node **out_last) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_from_errno("cannot start syncd");
@@ -111,7 +112,7 @@ static Error *ask_child(const Command *command, const Node *request, Node **out_
         close(ends[0]);
         return error;
     }
-    error = exchange(command->arena, ends[0], request, out_last);
+    error = exchange(command->arena, ends[0], request, file, out_last);
     int status = process_wait(child);
     if (error || *out_last || !WIFEXITED(status))
         return error;
@@ -120,17 +121,17 @@ static Error *ask_child(const Command *command, const Node *request, Node **out_
                      "syncd could not start");
 }
 
-Error *request_send(const Command *command, const Node *request, Node **out_result) {
+Error *request_send_file(const Command *command, const Node *request, int file, Node **out_result) {
     const char *folder = NULL;
     TRY(ledger_folder(command, &folder));
     int connection = -1;
     TRY(connect_to_daemon(folder, &connection));
     Node *last = NULL;
     if (connection >= 0) {
-        TRY(exchange(command->arena, connection, request, &last));
+        TRY(exchange(command->arena, connection, request, file, &last));
     } else {
         TRY(check_child_can_serve(command, folder));
-        TRY(ask_child(command, request, &last));
+        TRY(ask_child(command, request, file, &last));
     }
     if (!last)
         return error_hint(error_new(ERROR_TRANSIENT, "syncd stopped before it had answered"),
@@ -140,6 +141,10 @@ Error *request_send(const Command *command, const Node *request, Node **out_resu
                          "%s", NODE_TEXT(last, "error"));
     *out_result = node_find(last, "result");
     return NULL;
+}
+
+Error *request_send(const Command *command, const Node *request, Node **out_result) {
+    return request_send_file(command, request, -1, out_result);
 }
 
 Error *request_show(const Command *command, const Node *request, View *view, Node **out_result) {
@@ -157,6 +162,6 @@ Node *request_ping(const Command *command) {
     const struct timeval patience = {.tv_usec = PING_MICROSECONDS};
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     Node *last = NULL;
-    error = exchange(command->arena, connection, request_new(command, "ping", NULL), &last);
+    error = exchange(command->arena, connection, request_new(command, "ping", NULL), -1, &last);
     return node_find(last, "result");
 }

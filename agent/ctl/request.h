@@ -9,6 +9,9 @@
 Node *request_new(const Command *command, const char *verb, const char *app);
 /* Shows progress on stderr, and waits for the result. */
 MUST_CHECK Error *request_send(const Command *command, const Node *request, Node **out_result);
+/* The same, with an open file that syncd is to read. */
+MUST_CHECK Error *request_send_file(const Command *command, const Node *request, int file,
+                                    Node **out_result);
 /* Also prints the result. */
 MUST_CHECK Error *request_show(const Command *command, const Node *request, View *view,
                                Node **out_result);

@@ -167,6 +167,20 @@ const Verb verb_table[] = {
         .run = verb_adopt,
     },
     {
+        .name = "import",
+        .arguments = "FILE",
+        .min_arguments = 1,
+        .max_arguments = 1,
+        .options = TAKES(SOURCE) | TAKES(OUTPUT),
+        .summary = "Take in a git bundle",
+        .description =
+            "Move a source to the commit in a file from `git bundle create`. A bundle that is\n"
+            "old, incomplete or not signed as `verify` demands is refused.",
+        .examples = "syncctl import update.bundle\n"
+                    "syncctl import --source usb /media/usb/full.bundle",
+        .run = verb_import,
+    },
+    {
         .name = "report",
         .arguments = "",
         .options = TAKES(OUTPUT),

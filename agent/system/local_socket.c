@@ -44,3 +44,40 @@ int local_socket_connect(const char *folder, const char *name) {
 int local_socket_listen(const char *folder, const char *name) {
     return open_socket(folder, name, true);
 }
+
+/* Room for one descriptor. The kernel closes any that do not fit. */
+typedef union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} Attachment;
+
+ssize_t local_socket_send(int socket, const void *bytes, size_t length, int file) {
+    Attachment attachment = {.header = {.cmsg_len = CMSG_LEN(sizeof file),
+                                        .cmsg_level = SOL_SOCKET,
+                                        .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&attachment.header), &file, sizeof file);
+    const struct msghdr message = {
+        .msg_iov = &(struct iovec){(void *)bytes, length},
+        .msg_iovlen = 1,
+        .msg_control = file < 0 ? NULL : &attachment,
+        .msg_controllen = file < 0 ? 0 : CMSG_LEN(sizeof file),
+    };
+    return sendmsg(socket, &message, MSG_NOSIGNAL);
+}
+
+ssize_t local_socket_receive(int socket, void *bytes, size_t length, int *file) {
+    Attachment attachment = {0};
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){bytes, length},
+        .msg_iovlen = 1,
+        .msg_control = &attachment,
+        .msg_controllen = CMSG_LEN(sizeof *file),
+    };
+    ssize_t count = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (count >= 0 && attachment.header.cmsg_type == SCM_RIGHTS &&
+        attachment.header.cmsg_len == CMSG_LEN(sizeof *file)) {
+        close_descriptor(file);
+        memcpy(file, CMSG_DATA(&attachment.header), sizeof *file);
+    }
+    return count;
+}
