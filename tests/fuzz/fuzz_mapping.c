@@ -14,13 +14,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     Vector mappings = {0};
     for (size_t i = 2; i + 1 < input->length && !error; i += 2) {
         Mapping *mapping = ARENA_NEW(&arena, Mapping);
-        error = mapping_parse(&arena, node_text(node_at(input, i)), node_text(node_at(input, i + 1)),
-                              &(Origin){.file = "input", .step = "mapping"}, mapping);
+        error =
+            mapping_parse(&arena, node_text(node_at(input, i)), node_text(node_at(input, i + 1)),
+                          &(Origin){.file = "input", .step = "mapping"}, mapping);
         vector_push(&arena, &mappings, mapping);
     }
-    MappingJob job = {&mappings,           node_clone(&arena, node_at(input, 0)),
-                      .source_name = "s",  .api_version = "v1",
-                      .kind = "T",         .name = "t",
+    MappingJob job = {&mappings,
+                      node_clone(&arena, node_at(input, 0)),
+                      .source_name = "s",
+                      .api_version = "v1",
+                      .kind = "T",
+                      .name = "t",
                       .live_target = node_at(input, 1)};
     Node *body = NULL;
     if (!error)

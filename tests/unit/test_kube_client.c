@@ -14,10 +14,9 @@ static const KubeKind roles = {"rbac.authorization.k8s.io/v1", .plural = "roles"
 static void test_a_path_addresses_exactly_one_object(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     KubeWrite write = {.manager = "syncd/a&b", .body = "{}", .force = true, .dry_run = true};
-    assert_string_equal(
-        kube_apply_request(&arena, &(KubeRef){&roles, "n", "a b?#"}, &write).path,
-        "/apis/rbac.authorization.k8s.io/v1/namespaces/n/roles/a%20b%3F%23"
-        "?fieldValidation=Strict&fieldManager=syncd%2Fa%26b&force=true&dryRun=All");
+    assert_string_equal(kube_apply_request(&arena, &(KubeRef){&roles, "n", "a b?#"}, &write).path,
+                        "/apis/rbac.authorization.k8s.io/v1/namespaces/n/roles/a%20b%3F%23"
+                        "?fieldValidation=Strict&fieldManager=syncd%2Fa%26b&force=true&dryRun=All");
     const KubeRef refused[] = {
         {&roles, "n", ""}, {&roles, "n", ".."}, {&roles, "n", "a/status"}, {&roles, "", "a"}};
     for (size_t i = 0; i < ARRAY_LENGTH(refused); i++)
@@ -111,8 +110,9 @@ static void test_a_stream_may_be_cut_anywhere(UNUSED void **state) {
 static void test_the_catalog_across_updates(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     Catalog catalog = {0};
-    catalog_update(&catalog, tree_of(&arena, GROUP("{version: v2}, {version: v1, resources: [" WIDGET
-                                                   "]}, {version: v0, resources: [" WIDGET "]}")));
+    catalog_update(&catalog,
+                   tree_of(&arena, GROUP("{version: v2}, {version: v1, resources: [" WIDGET
+                                         "]}, {version: v0, resources: [" WIDGET "]}")));
     const KubeKind *kind = catalog_find(&catalog, "g.io/v1", "Widget");
     assert_ptr_equal(catalog_find_preferred(&catalog, "g.io", "Widget"), kind);
     assert_true(kind->namespaced && kind->verbs == KUBE_VERB_LIST && !kind->has_status);

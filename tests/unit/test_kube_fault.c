@@ -85,8 +85,9 @@ static void test_a_sensitive_refusal_keeps_the_field_and_loses_the_value(UNUSED 
         const char *body;
         const char *kept;
     } cases[] = {
-        {500, "{message: 'failed to create typed patch object (a): .data.pw: expected string, got "
-              "MARKER'}",
+        {500,
+         "{message: 'failed to create typed patch object (a): .data.pw: expected string, got "
+         "MARKER'}",
          ".data.pw: expected string"},
         {422, "{message: MARKER, details: {causes: [{field: data.pw, message: MARKER}]}}",
          "data.pw"},

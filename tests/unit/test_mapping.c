@@ -24,8 +24,7 @@ static const MappingCase bodies[] = {
      "{spec: {old: 1}}", "{spec: {a: 1}, status: {b: 2}, metadata: {labels: {a: b}}}"},
     {"only what is mapped is sent", MAP("data['tls.crt']", "data.[ca.crt]"), "{data: {tls.crt: x}}",
      "{data: {other: y}, metadata: {labels: {a: b}}}", "{data: {ca.crt: x}}"},
-    {"no labels claim nothing",
-     MAP("status", "spec") "," MAP("metadata.labels", "metadata.labels"),
+    {"no labels claim nothing", MAP("status", "spec") "," MAP("metadata.labels", "metadata.labels"),
      "{status: {a: 1}, metadata: {labels: {syncd/managed: 'true'}}}", NULL, "{spec: {a: 1}}"},
     {"bare metadata brings labels alone", MAP("metadata", "metadata"),
      "{metadata: {name: s, ownerReferences: [{}], labels: {a: b}}}", NULL,
@@ -72,7 +71,8 @@ static const MappingCase failures[] = {
 static Error *run_case(Arena *arena, const MappingCase *test, Node **out_body) {
     const char *text = arena_format(
         arena,
-        "apiVersion: sinker.influxdata.io/v1alpha1\nkind: ResourceSync\nmetadata: {name: r}\nspec:\n"
+        "apiVersion: sinker.influxdata.io/v1alpha1\nkind: ResourceSync\nmetadata: {name: "
+        "r}\nspec:\n"
         "  source: {resourceRef: {apiVersion: v1, kind: S, name: s}}\n"
         "  target: {resourceRef: {apiVersion: g.io/v1, kind: T, name: t}}\n  mappings: [%s]",
         test->mappings);
@@ -136,9 +136,9 @@ static void test_which_mappings_feed_which(UNUSED void **state) {
         const char *read;
         bool feeds;
     } cases[] = {
-        {"data.a", "data", true},           {"data", "data.a", true},
-        {"data.a", "data.b", false},        {"", "status", true},
-        {"c.*.x", "c.[name=a].x", true},    {"c.[name=a].x", "c.[name=b].x", false},
+        {"data.a", "data", true},        {"data", "data.a", true},
+        {"data.a", "data.b", false},     {"", "status", true},
+        {"c.*.x", "c.[name=a].x", true}, {"c.[name=a].x", "c.[name=b].x", false},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         AUTO_ARENA Arena arena = {0};
