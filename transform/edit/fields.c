@@ -97,11 +97,3 @@ Error *fields_edit(const Resource *resource, const Vector *specs, const FieldEdi
             TRY(fields_walk(resource, spec, edit));
     return NULL;
 }
-
-Error *fields_edit_all(ResourceSet *set, const Vector *specs, const FieldEdit *edit) {
-    VECTOR_EACH (Resource, resource, resource_set_all(set)) {
-        TRY(fields_edit(resource, specs, edit));
-        resource_set_edited(set, resource);
-    }
-    return NULL;
-}

@@ -34,5 +34,3 @@ MUST_CHECK Error *fields_walk(const Resource *resource, const FieldSpec *spec,
                               const FieldEdit *edit);
 /* Edits the fields of those of `specs` that fit the resource's kind. */
 MUST_CHECK Error *fields_edit(const Resource *resource, const Vector *specs, const FieldEdit *edit);
-/* Does so for every resource. */
-MUST_CHECK Error *fields_edit_all(ResourceSet *set, const Vector *specs, const FieldEdit *edit);

@@ -176,12 +176,24 @@ static Error *run(const Step *step) {
                     "`op` must be add, remove, replace, move, copy or test");
 }
 
-/* kustomize prints the object anew, and later edits keep the quotes that this gives. */
-static void requote(Node *node) {
+/* kustomize prints the object anew. Later steps see the quotes that this gives to strings, and the
+ * exponents that it gives to large numbers. */
+static void respell(Arena *arena, Node *node) {
+    enum {
+        SHORT_NUMBER = 6,
+        EXACT_DIGITS = 15
+    };
+    value_unshare(node);
     if (node->kind == NODE_STRING && !scalar_can_be_plain(node->text, node->length))
         node->style = STYLE_QUOTED;
+    if (node->kind == NODE_FLOAT ||
+        (node->kind == NODE_INT && node->length > SHORT_NUMBER && node->length <= EXACT_DIGITS)) {
+        char number[SCALAR_TEXT_SIZE];
+        scalar_float_to_yaml(node->text, number);
+        node_set_scalar(arena, node, NODE_FLOAT, number, strlen(number), NULL);
+    }
     NODE_EACH (child, node)
-        requote(child);
+        respell(arena, child);
 }
 
 Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations) {
@@ -194,7 +206,7 @@ Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations) 
     NODE_EACH (operation, operations)
         TRY(resource_hint(render, "The object is", resource,
                           run(&(Step){render, root, operation})));
-    requote(root);
+    respell(render->arena, root);
     value_stringify_map(render->arena, NODE_GET(root, "metadata", "annotations"));
     resource_set_edited(set, resource);
     return NULL;

@@ -28,6 +28,7 @@ static void adopt(Arena *arena, Node *node, Node *patch) {
     uint8_t style = (node->style & kept) | (patch->style & ~kept);
     node_assign(arena, node, patch, NULL);
     node->style = style;
+    value_share(arena, node);
 }
 
 static bool is_arrangement(const char *key) {
@@ -86,6 +87,13 @@ static void move_new_fields(Arena *arena, Node *map, const Node *patch) {
     }
 }
 
+static Schema field_schema(Render *render, Schema map, const Node *field, const Node *change) {
+    Schema schema = schema_of_comment(&render->schemas, field);
+    if (!schema_is_known(schema) && change)
+        schema = schema_of_comment(&render->schemas, change);
+    return schema_is_known(schema) ? schema : schema_of_field(&render->schemas, map, field->key);
+}
+
 static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema) {
     if (!schema_is_known(schema))
         schema = schema_of_object(render->arena, &render->schemas, map);
@@ -100,8 +108,8 @@ static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema
         Node *change = patch == map ? field : node_find(patch, field->key);
         bool removed = false;
         if (change || field->kind == NODE_NULL || field->kind >= NODE_MAP)
-            TRY(merge_value(render, field, change,
-                            schema_of_field(&render->schemas, schema, field->key), &removed));
+            TRY(merge_value(render, field, change, field_schema(render, schema, field, change),
+                            &removed));
         if (removed)
             node_remove(field);
         else
@@ -239,11 +247,20 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
     return patch;
 }
 
+/* An object of an unknown kind is merged as the kind that the patch has. */
+static Schema choose_schema(Render *render, const Resource *resource, const Node *patch) {
+    Gvk gvk = resource->id.gvk;
+    Schema own = schema_of_kind(&render->schemas, &gvk);
+    gvk.kind = NODE_TEXT(patch, "kind");
+    return schema_is_known(own) ? own : schema_of_kind(&render->schemas, &gvk);
+}
+
 Error *patch_merge(ResourceSet *set, Resource *resource, const Node *patch, unsigned flags) {
     Render *render = set->render;
+    Schema schema = choose_schema(render, resource, patch);
     Node *prepared = prepare_patch(render, resource, patch, flags);
     bool removed = false;
-    Error *error = merge_value(render, resource->root, prepared, (Schema){0}, &removed);
+    Error *error = merge_value(render, resource->root, prepared, schema, &removed);
     TRY(resource_hint(render, "The object is", resource, error));
     if (removed) {
         resource_set_remove(set, resource);

@@ -45,8 +45,7 @@ static bool spec_applies(const FieldSpec *spec, const Resource *resource) {
         return false;
     if (text_equal(spec->path, "metadata/name"))
         return !*gvk->group && text_equal(gvk->version, "v1");
-    return !is_role_binding(spec->gvk.kind) ||
-           !TEXT_IS_ONE_OF(spec->path, "subjects", "subjects/namespace");
+    return !is_role_binding(spec->gvk.kind) || !text_equal(spec->path, "subjects/namespace");
 }
 
 Error *namespace_apply(Render *render, const Resource *resource, const NamespaceChange *change) {

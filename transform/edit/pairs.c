@@ -1,17 +1,28 @@
 /* pairs.c: labels and annotations. */
+#include <string.h>
+
 #include "transform/edit/transformers.h"
 #include "transform/edit/value.h"
 
 static Error *put_pairs(const FieldEdit *edit, Node *field) {
     if (field->kind == NODE_NULL)
         return NULL;
-    return value_put_strings(edit->render->arena, field, edit->cause);
+    return value_put_strings(edit->render->arena, field, edit->cause, edit->context);
 }
 
 Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs) {
     if (node_count(pairs) == 0)
         return NULL;
-    FieldEdit edit = {
-        .edit = put_pairs, .creates = NODE_MAP, .cause = pairs, .render = set->render};
-    return fields_edit_all(set, specs, &edit);
+    Node **twins = ARENA_ARRAY(set->render->arena, Node *, pairs->length);
+    FieldEdit edit = {.edit = put_pairs,
+                      .creates = NODE_MAP,
+                      .cause = pairs,
+                      .render = set->render,
+                      .context = twins};
+    VECTOR_EACH (Resource, resource, resource_set_all(set)) {
+        memset(twins, 0, pairs->length * sizeof(Node *));
+        TRY(fields_edit(resource, specs, &edit));
+        resource_set_edited(set, resource);
+    }
+    return NULL;
 }

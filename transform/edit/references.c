@@ -231,7 +231,10 @@ static Error *read_subject_namespaces(Search *search) {
         return NULL;
     NODE_EACH (subject, node_find(referrer->root, "subjects")) {
         const Node *namespace = node_find(subject, "namespace");
-        if (!namespace || !text_equal(NODE_TEXT(subject, "kind"), "ServiceAccount"))
+        const Node *kind = node_find(subject, "kind");
+        if (namespace && kind && kind->kind != NODE_STRING)
+            return value_expected(kind, "a string");
+        if (!namespace || !text_equal(node_text(kind), "ServiceAccount"))
             continue;
         if (namespace->kind != NODE_STRING)
             return value_expected(namespace, "a string");

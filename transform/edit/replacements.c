@@ -143,6 +143,7 @@ static Error *set_field(const Copy *copy, Node *field, bool is_new, const char *
     }
     if (copy->is_secret)
         node_mark_secret(field);
+    value_share(arena, field);
     return NULL;
 }
 

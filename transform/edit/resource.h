@@ -46,10 +46,12 @@ void resource_read_id(Render *render, Resource *resource);
 const ResourceId *resource_first_id(const Resource *resource);
 /* Keeps the present identity, so that patches and references that use it still work. */
 void resource_remember_id(Render *render, Resource *resource);
-/* kustomize keeps its bookkeeping in the annotations. So while there is any, they exist
- * and hold only strings; and a patch that discards them discards the bookkeeping. */
+/* kustomize keeps its bookkeeping in the annotations. So while there is any, they exist;
+ * and a patch that discards them discards the bookkeeping. */
 bool resource_has_bookkeeping(const Resource *resource);
 void resource_forget(Resource *resource);
+/* Takes in the bookkeeping that a manifest brings in such annotations. */
+void resource_read_bookkeeping(Render *render, Resource *resource);
 /* Like resource_id_describe(), but hides a name that came from a secret. */
 const char *resource_describe(Render *render, const Resource *resource);
 /* Whether the node came from a secret, or is part of a Secret's data. */

@@ -43,10 +43,21 @@ void schemas_load(Arena *arena, Schemas *schemas, const Node *document) {
     }
 }
 
-bool schema_is_cluster_scoped(const Schemas *schemas, const Gvk *gvk) {
+static char *line_key(const Origin *origin) {
+    return must_format("%s:%u", origin->file ? origin->file : "", origin->line);
+}
+
+void schemas_add_comment(Arena *arena, Schemas *schemas, const Origin *line,
+                         const Node *definition) {
+    AUTO_FREE char *key = line_key(line);
+    map_put(arena, &schemas->comments, arena_strdup(arena, key), definition);
+}
+
+bool schema_is_cluster_scoped(Schemas *schemas, const Gvk *gvk) {
     const SchemaKind *builtin = schema_builtin_kind(gvk);
     if (builtin)
         return builtin->cluster_scoped;
+    schemas->builtin_used |= !schemas->definitions;
     return find_by_kind(&schemas->scopes_by_kind, gvk) == cluster_wide;
 }
 
@@ -54,16 +65,24 @@ bool schema_is_known(Schema schema) {
     return schema.type || schema.field || schema.definition;
 }
 
+static bool has_builtin_types(const Schemas *schemas) {
+    return schemas->builtin_used || !schemas->definitions;
+}
+
+Schema schema_of_kind(Schemas *schemas, const Gvk *gvk) {
+    const Node *definition = find_by_kind(&schemas->definitions_by_kind, gvk);
+    if (definition || !has_builtin_types(schemas))
+        return (Schema){.definition = definition};
+    schemas->builtin_used = true;
+    const SchemaKind *builtin = schema_builtin_kind(gvk);
+    return (Schema){.type = builtin ? builtin->type : NULL};
+}
+
 Schema schema_of_object(Arena *arena, Schemas *schemas, const Node *object) {
     if (!node_text(node_find(object, "apiVersion")))
         return (Schema){0};
     Gvk gvk = gvk_of_object(arena, object);
-    const Node *definition = find_by_kind(&schemas->definitions_by_kind, &gvk);
-    if (definition || (schemas->definitions && !schemas->builtin_used))
-        return (Schema){.definition = definition};
-    schemas->builtin_used = true;
-    const SchemaKind *builtin = schema_builtin_kind(&gvk);
-    return (Schema){.type = builtin ? builtin->type : NULL};
+    return schema_of_kind(schemas, &gvk);
 }
 
 static Schema follow_references(const Schemas *schemas, const Node *definition) {
@@ -72,9 +91,19 @@ static Schema follow_references(const Schemas *schemas, const Node *definition) 
         const char *reference = NODE_TEXT(definition, "$ref");
         if (!text_starts_with(reference, prefix))
             return (Schema){.definition = definition};
-        definition = node_find(schemas->definitions, reference + strlen(prefix));
+        const char *name = reference + strlen(prefix);
+        definition = node_find(schemas->definitions, name);
+        if (!definition && has_builtin_types(schemas))
+            return (Schema){.type = schema_builtin_type(name)};
     }
     return (Schema){0};
+}
+
+Schema schema_of_comment(const Schemas *schemas, const Node *field) {
+    if (schemas->comments.count == 0 || node_is_scalar(field))
+        return (Schema){0};
+    AUTO_FREE char *key = line_key(&field->origin);
+    return follow_references(schemas, map_get(&schemas->comments, key));
 }
 
 Schema schema_of_field(const Schemas *schemas, Schema map, const char *key) {

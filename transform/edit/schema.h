@@ -24,13 +24,17 @@ typedef struct {
 /* The built-in kind, or NULL. */
 const SchemaKind *schema_builtin_kind(const Gvk *gvk);
 
+/* The built-in type with this OpenAPI name, if it is one that other types commonly use. */
+const SchemaField *schema_builtin_type(const char *name);
+
 /* {0} knows the built-in kinds. */
 typedef struct {
     bool chosen;       /* The first kustomization to say `openapi` decides. */
-    bool builtin_used; /* kustomize then adds a document to its built-in types, not in place. */
+    bool builtin_used; /* Before a document came, which then adds to the built-in types. */
     const Node *definitions;
     Map definitions_by_kind;
     Map scopes_by_kind;
+    Map comments; /* Definitions that were written beside a field, by "file:line". */
 } Schemas;
 
 /* The type of one node. {0} is unknown. */
@@ -46,8 +50,13 @@ typedef struct {
 } MergeKeys;
 
 void schemas_load(Arena *arena, Schemas *schemas, const Node *document);
-bool schema_is_cluster_scoped(const Schemas *schemas, const Gvk *gvk);
+/* Notes a definition that a comment gives to the field on its line. */
+void schemas_add_comment(Arena *arena, Schemas *schemas, const Origin *line,
+                         const Node *definition);
+bool schema_is_cluster_scoped(Schemas *schemas, const Gvk *gvk);
 bool schema_is_known(Schema schema);
+Schema schema_of_kind(Schemas *schemas, const Gvk *gvk);
+Schema schema_of_comment(const Schemas *schemas, const Node *field);
 /* Unknown, unless the map has an apiVersion and a kind that are known. */
 Schema schema_of_object(Arena *arena, Schemas *schemas, const Node *object);
 Schema schema_of_field(const Schemas *schemas, Schema map, const char *key);

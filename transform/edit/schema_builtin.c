@@ -278,6 +278,29 @@ static const SchemaKind kinds[] = {
     {{"storage.k8s.io", "v1beta1", "VolumeAttachment"}, plain_object, true},
 };
 
+static const SchemaField named_types[] = {
+    {"io.k8s.api.apps.v1.Deployment", workload, {0}},
+    {"io.k8s.api.apps.v1.DeploymentSpec", workload_spec, {0}},
+    {"io.k8s.api.apps.v1.StatefulSetSpec", workload_spec, {0}},
+    {"io.k8s.api.apps.v1.DaemonSetSpec", workload_spec, {0}},
+    {"io.k8s.api.batch.v1.JobSpec", workload_spec, {0}},
+    {"io.k8s.api.batch.v1.JobTemplateSpec", job_template, {0}},
+    {"io.k8s.api.core.v1.Container", container, {0}},
+    {"io.k8s.api.core.v1.EphemeralContainer", ephemeral_container, {0}},
+    {"io.k8s.api.core.v1.PodSpec", pod_spec, {0}},
+    {"io.k8s.api.core.v1.PodTemplateSpec", pod_template_spec, {0}},
+    {"io.k8s.api.core.v1.ServiceSpec", service_spec, {0}},
+    {"io.k8s.api.core.v1.Volume", volume, {0}},
+    {"io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta", object_meta, {0}},
+};
+
+const SchemaField *schema_builtin_type(const char *name) {
+    for (size_t i = 0; i < ARRAY_LENGTH(named_types); i++)
+        if (strcmp(named_types[i].name, name) == 0)
+            return named_types[i].type;
+    return NULL;
+}
+
 static int compare_kinds(const void *wanted, const void *row) {
     const Gvk *left = wanted;
     const Gvk *right = &((const SchemaKind *)row)->gvk;

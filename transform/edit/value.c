@@ -4,15 +4,44 @@
 
 #include "transform/tree/path.h"
 
-void value_set(Arena *arena, Node *node, NodeKind kind, const char *text, const Node *cause) {
+static Node *twin_of(const Node *node) {
+    return node_is_scalar(node) ? node->twin : NULL;
+}
+
+void value_share(Arena *arena, const Node *node) {
+    for (Node *twin = twin_of(node); twin && twin != node; twin = twin_of(twin)) {
+        if (!node_is_scalar(twin))
+            return;
+        node_set_scalar(arena, twin, node->kind, node->text, node->length, &node->origin);
+        twin->style = (twin->style & STYLE_OF_KEY) | (node->style & ~STYLE_OF_KEY);
+        twin->flags |= node->flags & NODE_SECRET;
+    }
+}
+
+void value_unshare(Node *node) {
+    Node *before = twin_of(node);
+    while (before && twin_of(before) != node)
+        before = twin_of(before);
+    if (before)
+        before->twin = node->twin;
+    if (node_is_scalar(node))
+        node->twin = NULL;
+}
+
+static void set_scalar(Arena *arena, Node *node, NodeKind kind, uint8_t style, const char *text,
+                       const Node *cause) {
     node_set_scalar(arena, node, kind, text, strlen(text), &cause->origin);
-    node->style &= STYLE_QUOTING | STYLE_OF_KEY;
+    node->style = style | (node->style & (STYLE_QUOTING | STYLE_OF_KEY));
     node->flags |= cause->flags & NODE_SECRET;
+    value_share(arena, node);
+}
+
+void value_set(Arena *arena, Node *node, NodeKind kind, const char *text, const Node *cause) {
+    set_scalar(arena, node, kind, 0, text, cause);
 }
 
 void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *cause) {
-    value_set(arena, node, NODE_STRING, text, cause);
-    node->style |= STYLE_UNTYPED;
+    set_scalar(arena, node, NODE_STRING, STYLE_UNTYPED, text, cause);
 }
 
 /* kustomize writes keys without quotes, and then fails on those that read as numbers. */
@@ -35,21 +64,29 @@ void value_quote_if_needed(Node *string) {
         string->style |= STYLE_QUOTED;
 }
 
-Error *value_put_strings(Arena *arena, Node *map, const Node *pairs) {
+Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twins) {
     if (!node_is_map(map))
         return value_expected(map, "a map");
-    NODE_EACH (pair, pairs) {
-        bool is_new = !node_find(map, pair->key);
+    for (size_t i = 0; i < node_count(pairs); i++) {
+        const Node *pair = node_at(pairs, i);
+        size_t count = map->length;
         Node *field = value_field(arena, map, pair->key, &pair->origin);
         value_set(arena, field, NODE_STRING, value_text(pair), pair);
-        if (is_new)
-            value_quote_if_needed(field);
+        if (map->length == count)
+            continue;
+        value_quote_if_needed(field);
+        if (!twins)
+            continue;
+        twins[i] = twins[i] ? twins[i] : field;
+        field->twin = twins[i]->twin;
+        twins[i]->twin = field;
     }
     return NULL;
 }
 
 void value_stringify_map(Arena *arena, Node *map) {
     NODE_EACH (field, node_is_map(map) ? map : NULL) {
+        value_unshare(field);
         if (field->kind != NODE_STRING)
             node_set_string(arena, field, value_text(field), NULL);
         field->style = 0;

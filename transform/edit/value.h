@@ -14,8 +14,14 @@ void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *c
 Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer);
 /* Quotes a new string that YAML 1.1 would misread. */
 void value_quote_if_needed(Node *string);
-/* Sets each of `pairs`, a map of scalars, as a string in `map`. */
-MUST_CHECK Error *value_put_strings(Arena *arena, Node *map, const Node *pairs);
+/* Sets each of `pairs`, a map of scalars, as a string in `map`. `twins` is NULL, or has a slot for
+ * each pair; the fields that calls with the same slots add then become twins. */
+MUST_CHECK Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twins);
+/* Where one label or annotation is added to several maps of an object, kustomize puts the same
+ * node in all of them, so a later write to one changes the rest. Repositories have selectors that
+ * depend on it. This passes a write on to those twins; value_set() does so by itself. */
+void value_share(Arena *arena, const Node *node);
+void value_unshare(Node *node);
 /* Turns every value of a map into the string that was written for it. */
 void value_stringify_map(Arena *arena, Node *map);
 /* The text of a scalar as it was written, null included; "" for anything else. */

@@ -140,7 +140,10 @@ Error *transform_variables(ResourceSet *set, const Vector *variables, const Vect
     const Variable *first = variables->items[0];
     FieldEdit edit = {
         .edit = expand_field, .cause = first->entry, .render = render, .context = &bindings};
-    TRY(fields_edit_all(set, specs, &edit));
+    VECTOR_EACH (Resource, resource, resource_set_all(set)) {
+        TRY(fields_edit(resource, specs, &edit));
+        resource_set_edited(set, resource);
+    }
     VECTOR_EACH (Variable, variable, variables) {
         const char *name = NODE_TEXT(variable->entry, "name");
         if (!((const Binding *)map_get(&bindings, name))->used)

@@ -33,7 +33,8 @@ static const char *const internal_annotations[] = {
 
 static Error *drop_local_objects(const Layer *top) {
     ResourceSet *set = &top->harvest->set;
-    VECTOR_EACH (Resource, resource, resource_set_all(set)) {
+    const Vector *before = resource_set_all(set);
+    VECTOR_EACH (Resource, resource, before) {
         TRY(manifests_check_object(resource->root));
         const Node *local = NODE_GET(resource->root, "metadata", "annotations",
                                      "config.kubernetes.io/local-config");

@@ -31,7 +31,7 @@ static Error *apply_options(Arena *arena, const Node *options, Generated *genera
         if (node_count(pairs) == 0)
             continue;
         Node *map = node_ensure(arena, metadata, keys[i], NODE_MAP, &pairs->origin);
-        TRY(value_put_strings(arena, map, pairs));
+        TRY(value_put_strings(arena, map, pairs, NULL));
         NODE_EACH (pair, map)
             pair->style |= STYLE_QUOTED;
     }
@@ -80,6 +80,9 @@ static void merge_pairs(Arena *arena, Node *old, const Node *fresh, const char *
         node_put(arena, node_ensure(arena, old, key, NODE_MAP, &pairs->origin), pair->key,
                  node_clone(arena, pair));
     Node *merged = node_find(old, key);
+    NODE_EACH (pair, merged)
+        if (pair->kind == NODE_NULL && !old->parent) /* Data, unlike a label, has no "null". */
+            node_set_string(arena, pair, "", NULL);
     value_stringify_map(arena, merged);
     if (node_count(merged) == 0)
         node_remove(merged);

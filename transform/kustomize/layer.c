@@ -21,9 +21,7 @@ Error *layer_new_resource(const Layer *layer, Node *root, Resource **out_resourc
     if (++layer->build->object_count > OBJECT_LIMIT)
         return too_many_objects(&root->origin);
     *out_resource = resource_new(layer->render, root);
-    const char *mark =
-        NODE_TEXT(root, "metadata", "annotations", "internal.config.kubernetes.io/needsHashSuffix");
-    (*out_resource)->needs_hash = text_equal(mark, "enabled");
+    resource_read_bookkeeping(layer->render, *out_resource);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "transform/base/text.h"
 #include "transform/edit/value.h"
 #include "transform/kustomize/layer.h"
+#include "transform/tree/json.h"
 #include "transform/tree/yaml.h"
 
 static const char separator[] = "\n---";
@@ -30,8 +31,32 @@ static Error *parse_parts(Arena *arena, const Text *text, Vector *out_documents)
     }
 }
 
+/* A comment of JSON beside a field, or on the line above, may say how the field merges. */
+static void read_schema_comments(Render *render, const Text *text) {
+    Origin line = text->start;
+    const char *counted = buffer_text(&text->bytes);
+    for (const char *at = counted; (at = strchr(at, '#')); at = strchrnul(at, '\n')) {
+        const char *json = at + strspn(at, "# ");
+        size_t length = strcspn(json, "\n");
+        Node *definition = NULL;
+        if (*json == '{')
+            error_free(json_parse(render->arena, json, length, &definition));
+        if (!node_find(definition, "$ref") && !node_find(definition, "type"))
+            continue;
+        const char *before = at;
+        while (before > counted && before[-1] == ' ')
+            before--;
+        line.line += text_count_lines(counted, (size_t)(at - counted));
+        Origin field = line;
+        field.line += before == text->bytes.data || before[-1] == '\n';
+        schemas_add_comment(render->arena, &render->schemas, &field, definition);
+        counted = at;
+    }
+}
+
 Error *manifests_parse(const Layer *layer, const Text *text, Vector *out_documents) {
     TRY(parse_parts(layer->arena, text, out_documents));
+    read_schema_comments(layer->render, text);
     const BuildHooks *hooks = &layer->build->options->hooks;
     VECTOR_EACH (Node, document, out_documents)
         if (hooks->decrypt_document && node_find(document, "sops"))

@@ -137,14 +137,23 @@ Error *patches_apply(const Layer *layer, const Node *entry) {
     return apply_merges(layer, entry, &patches);
 }
 
-Error *patches_apply_strategic(const Layer *layer, const Node *entry) {
+static Error *load_strategic(const Layer *layer, const Node *entry, Vector *out_patches) {
     AUTO_TEXT Text text = {0};
     if (manifests_are_inline(entry))
         text_from_string(entry, false, &text);
     else
         TRY(layer_read(layer, entry->text, entry, &text));
+    return manifests_read(layer, &text, out_patches);
+}
+
+Error *patches_apply_strategic(const Layer *layer, const Node *entries, const Node *extra) {
     Vector patches = {0};
-    TRY(manifests_read(layer, &text, &patches));
+    NODE_EACH (entry, entries)
+        TRY(load_strategic(layer, entry, &patches));
+    if (extra)
+        TRY(load_strategic(layer, extra, &patches));
+    if (patches.count == 0)
+        return error_at(&(entries ? entries : extra)->origin, "all of these patches are empty");
     VECTOR_EACH (Node, patch, &patches)
         TRY(merge_by_identity(layer, patch, PATCH_STRING_METADATA));
     return NULL;

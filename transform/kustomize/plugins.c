@@ -185,13 +185,9 @@ static Error *run_json_patch(const Call *call) {
 }
 
 static Error *run_strategic_patches(const Call *call) {
-    const Node *patches = setting(call, "patches");
-    bool has_inline = !text_is_empty(node_text(patches));
-    if (!has_inline && node_count(setting(call, "paths")) == 0)
+    if (!setting(call, "paths") && !setting(call, "patches"))
         return error_at(&call->settings->origin, "the transformer needs `paths` or `patches`");
-    NODE_EACH (path, setting(call, "paths"))
-        TRY(patches_apply_strategic(call->layer, path));
-    return has_inline ? patches_apply_strategic(call->layer, patches) : NULL;
+    return patches_apply_strategic(call->layer, setting(call, "paths"), setting(call, "patches"));
 }
 
 static Error *run_replacements(const Call *call) {

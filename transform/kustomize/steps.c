@@ -32,9 +32,7 @@ static const Vector *specs_of(const Layer *layer, FieldUse use) {
 }
 
 static Error *run_strategic_patches(const Layer *layer, const Node *entries) {
-    NODE_EACH (entry, entries)
-        TRY(patches_apply_strategic(layer, entry));
-    return NULL;
+    return patches_apply_strategic(layer, entries, NULL);
 }
 
 static Error *run_namespace(const Layer *layer, const Node *namespace) {

@@ -59,8 +59,9 @@ MUST_CHECK Error *ksops_generate(const Layer *layer, const Resource *plugin);
 
 /* An entry of `patches`. */
 MUST_CHECK Error *patches_apply(const Layer *layer, const Node *entry);
-/* An entry of `patchesStrategicMerge`: a path, or the patch itself. */
-MUST_CHECK Error *patches_apply_strategic(const Layer *layer, const Node *entry);
+/* A list like `patchesStrategicMerge`, of paths or patches, and one more. Either may be NULL. */
+MUST_CHECK Error *patches_apply_strategic(const Layer *layer, const Node *entries,
+                                          const Node *extra);
 /* An entry of `patchesJson6902`, whose inline text is under `text_key`. */
 MUST_CHECK Error *patches_apply_json(const Layer *layer, const Node *entry, const char *text_key);
 

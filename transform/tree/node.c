@@ -169,11 +169,11 @@ Node *node_clone(Arena *arena, const Node *source) {
     Node *copy = ARENA_NEW(arena, Node);
     *copy = *source;
     copy->parent = NULL;
+    copy->index = NULL;
     if (node_is_scalar(source))
         return copy;
     copy->length = 0;
     copy->children = NULL;
-    copy->index = NULL;
     NODE_EACH (child, source)
         attach(arena, copy, copy->length, node_clone(arena, child));
     return copy;
@@ -199,10 +199,11 @@ void node_set_scalar(Arena *arena, Node *node, NodeKind kind, const char *text, 
                      const Origin *writer) {
     NODE_EACH (child, node)
         child->parent = NULL;
+    if (!node_is_scalar(node))
+        node->index = NULL;
     node->kind = kind;
     node->text = arena_copy(arena, text, length);
     node->length = (uint32_t)length;
-    node->index = NULL;
     node_record_writer(arena, node, writer);
 }
 
@@ -220,12 +221,13 @@ static void record_writer_below(Arena *arena, Node *node, const Origin *writer) 
 void node_assign(Arena *arena, Node *node, Node *value, const Origin *writer) {
     NODE_EACH (child, node)
         child->parent = NULL;
+    if (!node_is_scalar(node) || !node_is_scalar(value))
+        node->index = node_is_map(value) ? value->index : NULL;
     node->kind = value->kind;
     node->flags |= value->flags & NODE_SECRET;
     node->style = value->style;
     node->length = value->length;
     node->children = value->children; /* Or the text, which shares its place. */
-    node->index = value->index;
     NODE_EACH (child, node)
         child->parent = node;
     if (writer) {

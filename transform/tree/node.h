@@ -44,7 +44,10 @@ struct Node {
         const char *text; /* Of every scalar; numbers stay text, and so stay exact. */
         Node **children;  /* Of a map or list, in order. */
     };
-    Map *index; /* Large maps only. */
+    union {
+        Map *index; /* Large maps only. */
+        Node *twin; /* Scalars only: the next in a ring that edit/value.h keeps equal. */
+    };
     Origin origin;
 };
 
