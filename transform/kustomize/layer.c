@@ -22,6 +22,7 @@ Error *layer_new_resource(const Layer *layer, Node *root, Resource **out_resourc
         return too_many_objects(&root->origin);
     *out_resource = resource_new(layer->render, root);
     resource_read_bookkeeping(layer->render, *out_resource);
+    provenance_noted(layer, *out_resource);
     return NULL;
 }
 

@@ -123,6 +123,8 @@ const Node *provenance_of_file(const Layer *layer, const char *path);
 /* Of a built-in plugin that a field of the kustomization configures. */
 const Node *provenance_of_field(const Layer *layer, const char *plugin_kind);
 const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin);
+/* kustomize rewrites the annotations, as strings, each time it notes provenance in them. */
+void provenance_noted(const Layer *layer, const Resource *resource);
 /* Notes on every resource that a transformer has run. */
 void provenance_add_transformer(const Layer *layer, const Node *provenance);
 /* The entry of `buildMetadata` with this name, or NULL. */

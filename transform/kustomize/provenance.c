@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/value.h"
 #include "transform/kustomize/layer.h"
 #include "transform/tree/yaml.h"
 
@@ -86,10 +87,16 @@ const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin) {
     return origin;
 }
 
+void provenance_noted(const Layer *layer, const Resource *resource) {
+    if (layer->build->tracks_provenance)
+        value_stringify_map(layer->arena, NODE_GET(resource->root, "metadata", "annotations"));
+}
+
 void provenance_add_transformer(const Layer *layer, const Node *provenance) {
     if (!provenance)
         return;
     VECTOR_EACH (Resource, resource, resource_set_all(&layer->harvest->set)) {
+        provenance_noted(layer, resource);
         if (resource->provenance)
             vector_push(layer->arena, &resource->transformations, provenance);
         else
