@@ -8,6 +8,10 @@ PACKAGES := yaml-0.1 libcjson libpcre2-8 libcrypto sqlite3 libsystemd libcurl li
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
 PACKAGE_LIBS := $(shell pkg-config --silence-errors --libs $(PACKAGES))
 
+# Loading libcrypto for its hash and base64 would double syncctl's start-up, and libyaml is quicker
+# when linked in. Each is taken from its archive if there is one; `make CTL_ARCHIVES=` takes none.
+CTL_ARCHIVES ?= $(filter /%,$(foreach name,yaml crypto,$(shell $(CC) -print-file-name=lib$(name).a)))
+
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSYNCD_VERSION='"$(VERSION)"' -I.
@@ -51,7 +55,7 @@ $(BUILD)/syncd: $(BUILD)/obj/agent/daemon/main.o $(LIBRARY)
 
 $(BUILD)/syncctl: $(BUILD)/obj/agent/ctl/main.o $(LIBRARY)
 	@echo "  LINK $@"
-	@$(LINK) $^ $(PACKAGE_LIBS) -lm -o $@
+	@$(LINK) $^ $(CTL_ARCHIVES) $(PACKAGE_LIBS) -lm -o $@
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(LIBRARY)
 	@mkdir -p $(@D)
