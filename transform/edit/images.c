@@ -65,7 +65,8 @@ static Error *read_rule(Arena *arena, const Node *entry, Rule *rule) {
     rule->name_length = strlen(rule->name);
     if (!strpbrk(rule->name, "\\+*?()|[]{}^$"))
         return NULL;
-    const char *pattern = ARENA_JOIN(arena, "^", rule->name, tag_pattern);
+    /* Go lets a leading "*" repeat the "^", so that `name: "*"` matches every image. */
+    const char *pattern = ARENA_JOIN(arena, "(?:^)", rule->name, tag_pattern);
     return error_locate(regex_compile(arena, pattern, 0, &rule->pattern), &entry->origin);
 }
 

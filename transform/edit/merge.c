@@ -87,11 +87,19 @@ static void move_new_fields(Arena *arena, Node *map, const Node *patch) {
     }
 }
 
-static Schema field_schema(Render *render, Schema map, const Node *field, const Node *change) {
+static Error *merge_field(Render *render, Node *field, Node *change, bool map_was_there,
+                          Schema of_map, bool *out_removed) {
     Schema schema = schema_of_comment(&render->schemas, field);
     if (!schema_is_known(schema) && change)
         schema = schema_of_comment(&render->schemas, change);
-    return schema_is_known(schema) ? schema : schema_of_field(&render->schemas, map, field->key);
+    if (!schema_is_known(schema))
+        schema = schema_of_field(&render->schemas, of_map, field->key);
+    bool is_new = map_was_there && (change == field || field->kind == NODE_NULL);
+    if (!is_new || !node_is_list(change) || schema_merge_keys(schema).count == 0)
+        return merge_value(render, field, change, schema, out_removed);
+    /* kustomize looks for no directive of the list's own in a list that the object lacked. */
+    adopt(render->arena, field, change);
+    return merge_items(render, field, field, schema);
 }
 
 static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema) {
@@ -108,8 +116,7 @@ static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema
         Node *change = patch == map ? field : node_find(patch, field->key);
         bool removed = false;
         if (change || field->kind == NODE_NULL || field->kind >= NODE_MAP)
-            TRY(merge_value(render, field, change, field_schema(render, schema, field, change),
-                            &removed));
+            TRY(merge_field(render, field, change, patch != map, schema, &removed));
         if (removed)
             node_remove(field);
         else
@@ -157,8 +164,7 @@ static Error *merge_list(Render *render, Node *list, Node *patch, Schema schema,
         return arrange_within(render->arena, list);
     }
     Directive directive = DIRECTIVE_MERGE;
-    if (patch != list)
-        TRY(take_list_directive(patch, &directive));
+    TRY(take_list_directive(patch, &directive));
     *out_removed = directive == DIRECTIVE_DELETE;
     if (directive == DIRECTIVE_REPLACE) {
         adopt(render->arena, list, patch);
@@ -216,7 +222,7 @@ static void pin(Arena *arena, Node *patch_map, const Node *object_map, const cha
     const Node *own = node_find(object_map, key);
     if (!text_is_empty(node_text(own)))
         node_add(arena, patch_map, node_clone(arena, own));
-    else if (own)
+    else if (own && text_equal(key, "namespace"))
         node_put(arena, patch_map, key, node_new(arena, NODE_NULL, NULL));
 }
 
@@ -235,6 +241,8 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
     if (flags & (PATCH_STRING_METADATA | PATCH_MAY_RENAME | PATCH_MAY_CHANGE_KIND))
         stringify_pairs(render, node_find(metadata, "annotations"), flags);
     pin(arena, patch, resource->root, "apiVersion");
+    if ((flags & PATCH_STRING_METADATA) && !node_find(resource->root, "apiVersion"))
+        value_set_untyped(arena, value_field(arena, patch, "apiVersion", NULL), "", patch);
     pin(arena, metadata, own_metadata, "namespace");
     if (!(flags & PATCH_MAY_CHANGE_KIND))
         pin(arena, patch, resource->root, "kind");

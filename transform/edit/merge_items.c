@@ -128,7 +128,7 @@ static void add_identities(Merge *merge, const Vector *items, Vector *identities
 }
 
 /* Two identities that differ only in what one leaves out both become the fuller one. */
-static void complete_identities(Identity *left, Identity *right) {
+static void complete_identities(const Identity *left, Identity *out_left, Identity *right) {
     Identity fuller = *left;
     bool share = false;
     for (size_t i = 0; i < left->count; i++) {
@@ -139,7 +139,7 @@ static void complete_identities(Identity *left, Identity *right) {
         fuller.values[i] = *left->values[i] ? left->values[i] : right->values[i];
     }
     if (share)
-        *left = *right = fuller;
+        *out_left = *right = fuller;
 }
 
 /* Leaves out the keys that no item has, unless that is all of them. */
@@ -236,9 +236,11 @@ static Error *merge_by_any_keys(Merge *merge) {
     Vector identities = {0};
     add_identities(merge, merge->changes, &identities);
     add_identities(merge, &merge->items, &identities);
-    VECTOR_EACH (Identity, left, &identities)
+    VECTOR_EACH (Identity, left, &identities) {
+        Identity before = *left;
         VECTOR_EACH (Identity, right, &identities)
-            complete_identities(left, right);
+            complete_identities(&before, left, right);
+    }
     drop_unused_keys(&merge->keys, &identities);
     warn_of_partial_keys(merge);
     VECTOR_EACH (Identity, identity, &identities) {

@@ -31,11 +31,18 @@ static const char *const internal_annotations[] = {
     NULL,
 };
 
+static Error *check_names(const Resource *resource) {
+    for (const ResourceId *id = resource->id.earlier; id; id = id->earlier)
+        if (!*id->name)
+            return error_at(&resource->root->origin, "the object was renamed while it had no name");
+    return manifests_check_object(resource->root);
+}
+
 static Error *drop_local_objects(const Layer *top) {
     ResourceSet *set = &top->harvest->set;
     const Vector *before = resource_set_all(set);
     VECTOR_EACH (Resource, resource, before) {
-        TRY(manifests_check_object(resource->root));
+        TRY(check_names(resource));
         const Node *local = NODE_GET(resource->root, "metadata", "annotations",
                                      "config.kubernetes.io/local-config");
         if (local && !text_equal(value_text(local), "false"))
@@ -65,6 +72,8 @@ static Error *finish_object(const Layer *top, const Resource *resource) {
     if (!node_is_map(metadata))
         return value_expected(metadata, "a map");
     Node *annotations = node_find(metadata, "annotations");
+    if (node_is_list(annotations) && annotations->length > 0)
+        return value_expected(annotations, "a map");
     if (!node_is_map(annotations))
         node_remove(TAKE(annotations));
     for (size_t i = node_count(annotations); i-- > 0;)

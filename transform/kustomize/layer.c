@@ -7,22 +7,17 @@
 #include "transform/tree/json.h"
 
 enum {
-    LAYER_COUNT_LIMIT = 2 * OBJECT_LIMIT,
+
     CHAIN_LIMIT = 5,
 };
 
 static const char builtin_schema_version[] = "v1.21.2";
 
-static Error *too_many_objects(const Origin *origin) {
-    return error_at(origin, "the app is over the limit of 100,000 objects");
-}
-
 Error *layer_new_resource(const Layer *layer, Node *root, Resource **out_resource) {
-    if (++layer->build->object_count > OBJECT_LIMIT)
-        return too_many_objects(&root->origin);
+    TRY(census_check_counts(++layer->build->object_count, 0, &root->origin));
     *out_resource = resource_new(layer->render, root);
     resource_read_bookkeeping(layer->render, *out_resource);
-    provenance_noted(layer, *out_resource);
+
     return NULL;
 }
 
@@ -31,6 +26,7 @@ static Error *gather_file(const Layer *layer, Location file, const Node *entry, 
     Vector objects = {0};
     TRY(layer_check_reach(layer, file, entry));
     TRY(location_read(layer->arena, file, entry, &text));
+    TRY(census_take_if_due(layer, &text));
     TRY(manifests_read(layer, &text, &objects));
     const Node *provenance = provenance_of_file(layer, entry->text);
     VECTOR_EACH (Node, object, &objects) {
@@ -46,9 +42,8 @@ static Error *check_descent(const Layer *layer, Location folder, const Node *ent
     if (layer->depth + 1 >= LAYER_DEPTH_LIMIT)
         return error_at(&entry->origin, "kustomizations are nested over the limit of %d levels",
                         LAYER_DEPTH_LIMIT);
-    if (++layer->build->layer_count > LAYER_COUNT_LIMIT)
-        return error_at(&entry->origin, "the app is over the limit of %d kustomizations",
-                        LAYER_COUNT_LIMIT);
+    TRY(census_check_counts(0, ++layer->build->layer_count, &entry->origin));
+    TRY(census_take_if_due(layer, NULL));
     if (*entry->text == '/')
         return error_at(&entry->origin, "the path of a kustomization must be relative");
     for (const Layer *outer = layer; outer; outer = outer->parent)
@@ -62,7 +57,7 @@ static Error *check_descent(const Layer *layer, Location folder, const Node *ent
 
 /* Adds one step of the way that led to an error. The middle of a long way is left out. */
 static Error *add_to_chain(const Layer *layer, const Node *entry, Error *error) {
-    if (!error || !entry->origin.file)
+    if (!error || !entry->origin.file || layer->build->census_failed)
         return error;
     size_t position = layer->build->chain_length++;
     if (position < CHAIN_LIMIT || !layer->parent)
@@ -127,7 +122,12 @@ static Error *apply_component(const Layer *layer, const Node *entry) {
     TRY(layer_locate(layer, entry->text, entry, &location));
     if (location.entry->kind != SOURCE_FOLDER)
         return error_at(&entry->origin, "a component must be a folder, and this is a file");
-    return descend(layer, location, entry, layer->harvest);
+    TRY(descend(layer, location, entry, layer->harvest));
+    /* kustomize merges the field specs afresh, which can lose a broad one to a narrow one. */
+    FieldConfig merged = {0};
+    TRY(field_config_merge(layer->render, &merged, &layer->harvest->fields));
+    layer->harvest->fields = merged;
+    return NULL;
 }
 
 static Error *read_schema(const Layer *layer, const Node *path, Node **out_document) {

@@ -8,15 +8,18 @@
 enum {
     LAYER_DEPTH_LIMIT = 100,
     OBJECT_LIMIT = 100 * 1000,
+    LAYER_COUNT_LIMIT = 400 * 1000,
 };
 
 typedef struct {
     Render render;
     const BuildOptions *options;
     FieldConfig defaults;
-    Map files;           /* What has been parsed, by label, for files that are read again. */
+
     size_t object_count; /* Of all that were loaded or generated. */
     size_t layer_count;
+    bool census_taken;
+    bool census_failed;     /* Its error did not come from the layer at work. */
     size_t chain_length;    /* How many "included from" lines an error has gathered. */
     bool tracks_provenance; /* The top kustomization has `buildMetadata`. */
 } Build;
@@ -103,6 +106,12 @@ MUST_CHECK Error *text_parse_settings(Arena *arena, const Text *text, Node **out
 /* Reads and parses the file that a string names. */
 MUST_CHECK Error *layer_read_settings(const Layer *layer, const Node *path, Node **out_root);
 
+/* census.c */
+
+MUST_CHECK Error *census_check_counts(size_t objects, size_t layers, const Origin *origin);
+/* Once a build looks large, counts ahead. `next` is the text about to be parsed, or NULL. */
+MUST_CHECK Error *census_take_if_due(const Layer *layer, const Text *next);
+
 /* manifests.c */
 
 /* Pushes the documents of a text, read with YAML_AS_WRITTEN and decrypted. */
@@ -123,8 +132,6 @@ const Node *provenance_of_file(const Layer *layer, const char *path);
 /* Of a built-in plugin that a field of the kustomization configures. */
 const Node *provenance_of_field(const Layer *layer, const char *plugin_kind);
 const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin);
-/* kustomize rewrites the annotations, as strings, each time it notes provenance in them. */
-void provenance_noted(const Layer *layer, const Resource *resource);
 /* Notes on every resource that a transformer has run. */
 void provenance_add_transformer(const Layer *layer, const Node *provenance);
 /* The entry of `buildMetadata` with this name, or NULL. */

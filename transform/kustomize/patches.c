@@ -64,6 +64,8 @@ static Error *select_targets(const Layer *layer, const Node *target, Vector *out
 static Error *apply_operations(const Layer *layer, const Node *entry, const Node *operations,
                                bool remembers_id) {
     const Node *target = node_find(entry, "target");
+    if (operations->length == 0)
+        return NULL;
     if (!target)
         return error_at(&entry->origin, "a JSON patch needs a `target`");
     AUTO_VECTOR Vector resources = {0};

@@ -87,16 +87,12 @@ const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin) {
     return origin;
 }
 
-void provenance_noted(const Layer *layer, const Resource *resource) {
-    if (layer->build->tracks_provenance)
-        value_stringify_map(layer->arena, NODE_GET(resource->root, "metadata", "annotations"));
-}
-
 void provenance_add_transformer(const Layer *layer, const Node *provenance) {
     if (!provenance)
         return;
     VECTOR_EACH (Resource, resource, resource_set_all(&layer->harvest->set)) {
-        provenance_noted(layer, resource);
+        /* kustomize rewrites the annotations, as strings, to note it. */
+        value_stringify_map(layer->arena, NODE_GET(resource->root, "metadata", "annotations"));
         if (resource->provenance)
             vector_push(layer->arena, &resource->transformations, provenance);
         else

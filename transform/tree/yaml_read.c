@@ -4,6 +4,7 @@
 
 #include "transform/base/digest.h"
 #include "transform/base/text.h"
+#include "transform/tree/dialect.h"
 #include "transform/tree/scalar.h"
 #include "transform/tree/yaml.h"
 
@@ -11,6 +12,7 @@ enum {
     EXPANSION_ALLOWANCE = 1024 * 1024,
     EXPANSION_FACTOR = 100,
     DIRECTIVE_LIMIT = 100,
+    MENDING_BUDGET = 16 * 1024 * 1024, /* Bytes. Each mend reads the text again. */
 };
 
 /* How much a subtree holds once its aliases are expanded. */
@@ -39,6 +41,10 @@ typedef struct {
     yaml_event_t event;
     Map anchors;
     Vector expansions;
+    /* Only if the text has "\/" somewhere: the part from `rest_mark` on. */
+    const char *rest;
+    yaml_mark_t rest_mark;
+    int flow_depth;
 } Reader;
 
 static Origin locate(const Reader *reader, yaml_mark_t mark) {
@@ -107,6 +113,26 @@ static void type_plain_scalar(Reader *reader, Node *node) {
     }
 }
 
+/* kustomize refuses these two, which libyaml reads. */
+static Error *check_dialect(Reader *reader, const Node *node) {
+    const yaml_event_t *event = &reader->event;
+    yaml_scalar_style_t style = event->data.scalar.style;
+    if (style == YAML_PLAIN_SCALAR_STYLE && reader->flow_depth > 0 && strchr(node->text, '?'))
+        return error_at(&node->origin,
+                        "invalid YAML: text with \"?\" needs quotes inside brackets");
+    if (!reader->rest || style != YAML_DOUBLE_QUOTED_SCALAR_STYLE)
+        return NULL;
+    const char *end = (const char *)reader->parser.input.string.end;
+    reader->rest += dialect_offset(
+        reader->rest, (size_t)(end - reader->rest), event->start_mark.line - reader->rest_mark.line,
+        event->start_mark.column -
+            (event->start_mark.line == reader->rest_mark.line ? reader->rest_mark.column : 0));
+    reader->rest_mark = event->start_mark;
+    if (dialect_escapes_slash(reader->rest, (size_t)(end - reader->rest)))
+        return error_at(&node->origin, "invalid YAML: write \"/\" without a backslash");
+    return NULL;
+}
+
 static Error *read_scalar(Reader *reader, Node *node) {
     const yaml_event_t *event = &reader->event;
     const char *tag = (const char *)event->data.scalar.tag;
@@ -121,6 +147,8 @@ static Error *read_scalar(Reader *reader, Node *node) {
         node->style = STYLE_QUOTED | STYLE_BLOCK;
     else if (!tag || text_equal(tag, "!"))
         type_plain_scalar(reader, node);
+    if (reader->flags & YAML_AS_WRITTEN)
+        TRY(check_dialect(reader, node));
     return tag ? apply_tag(reader, node, tag) : NULL;
 }
 
@@ -164,8 +192,7 @@ static Error *read_child(Reader *reader, Node *child, int depth, Extent *parent)
 
 static Error *read_list(Reader *reader, Node *list, int depth, Extent *extent) {
     list->kind = NODE_LIST;
-    if (reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE)
-        list->style = STYLE_FLOW;
+
     for (;;) {
         TRY(advance(reader));
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
@@ -206,6 +233,9 @@ static Error *add_entry(Reader *reader, Node *map, Node *value) {
     if (first && (reader->flags & YAML_LAST_KEY_WINS)) {
         node_remove(first);
     } else if (first && (reader->flags & YAML_AS_WRITTEN)) {
+        /* kustomize sees the first of a repeated key, but the last among annotations. */
+        if (text_equal(map->key, "annotations") && node_is_scalar(value) && node_is_scalar(first))
+            node_assign(reader->arena, first, value, NULL);
         first->style |= STYLE_REPEATED_KEY;
         node_record_writer(reader->arena, first, &value->origin);
         return NULL;
@@ -240,8 +270,7 @@ static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, N
 
 static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
     map->kind = NODE_MAP;
-    if (reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE)
-        map->style = STYLE_FLOW;
+
     Node *merged = NULL;
     for (;;) {
         TRY(advance(reader));
@@ -251,6 +280,19 @@ static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
     }
     if (merged)
         defer(reader, (Expansion){.node = map, .source = merged, .is_merge = true});
+    return NULL;
+}
+
+static Error *read_collection(Reader *reader, Node *node, int depth, Extent *extent) {
+    const yaml_event_t *event = &reader->event;
+    bool is_map = event->type == YAML_MAPPING_START_EVENT;
+    bool is_flow = is_map ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                          : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+    node->style = is_flow ? STYLE_FLOW : 0;
+    *extent = (Extent){.bytes = 2, .height = 1};
+    reader->flow_depth += is_flow;
+    TRY((is_map ? read_map : read_list)(reader, node, depth, extent));
+    reader->flow_depth -= is_flow;
     return NULL;
 }
 
@@ -281,8 +323,8 @@ static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent) 
     } else if (depth >= YAML_DEPTH_LIMIT) {
         return too_deep(node);
     } else {
-        *extent = (Extent){.bytes = 2, .height = 1};
-        TRY((type == YAML_MAPPING_START_EVENT ? read_map : read_list)(reader, node, depth, extent));
+
+        TRY(read_collection(reader, node, depth, extent));
     }
     if (anchor)
         *anchor = (Anchor){node, *extent};
@@ -353,24 +395,43 @@ static void close_reader(Reader *reader) {
     yaml_parser_delete(&reader->parser);
 }
 
+static Error *read_stream(Reader *reader, const char *text, size_t length, Vector *out_documents) {
+    if (!yaml_parser_initialize(&reader->parser))
+        out_of_memory();
+    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, length);
+    if (dialect_may_escape_slash(text, length))
+        reader->rest = text;
+    do {
+        TRY(advance(reader));
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        TRY(read_document(reader, out_documents));
+        if (reader->flags & YAML_FIRST_DOCUMENT)
+            break;
+    } while (reader->event.type != YAML_STREAM_END_EVENT);
+    return NULL;
+}
+
 Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t length,
                      unsigned flags, Vector *out_documents) {
     if (length == 0)
         return NULL;
     TRY(check_directives(start, text, length));
-    CLEANUP(close_reader) Reader reader = {.arena = arena, .start = *start, .flags = flags};
-    if (!yaml_parser_initialize(&reader.parser))
-        out_of_memory();
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);
-    do {
-        TRY(advance(&reader));
-        if (reader.event.type != YAML_DOCUMENT_START_EVENT)
-            continue;
-        TRY(read_document(&reader, out_documents));
-        if (flags & YAML_FIRST_DOCUMENT)
-            break;
-    } while (reader.event.type != YAML_STREAM_END_EVENT);
-    return NULL;
+    AUTO_BUFFER Buffer mended = {0};
+    size_t count = out_documents->count;
+    for (size_t spent = 0;; spent += length, text = mended.data, length = mended.length) {
+        CLEANUP(close_reader) Reader reader = {.arena = arena, .start = *start, .flags = flags};
+        Error *error = read_stream(&reader, text, length, out_documents);
+        if (reader.parser.error != YAML_SCANNER_ERROR || spent > MENDING_BUDGET)
+            return error;
+        if (mended.length == 0)
+            buffer_append(&mended, text, length);
+        yaml_mark_t stop = reader.parser.problem_mark;
+        if (!dialect_mend(&mended, dialect_offset(text, length, stop.line, stop.column)))
+            return error;
+        error_free(error);
+        out_documents->count = count;
+    }
 }
 
 Error *yaml_parse(Arena *arena, const char *file, const char *text, size_t length, unsigned flags,

@@ -39,8 +39,9 @@ static Error *resolve_number(Arena *arena, Node *node) {
 }
 
 static Error *resolve_scalar(Arena *arena, Node *node, bool in_flow) {
-    /* kustomize prints the tree and reads it again, which gives a blank in brackets quotes. */
-    bool quoted = (node->style & STYLE_QUOTED) || (in_flow && node->length == 0);
+    /* kustomize prints the tree and reads it again, which in brackets quotes a blank or a time. */
+    bool quoted =
+        (node->style & STYLE_QUOTED) || (in_flow && (node->length == 0 || strchr(node->text, ':')));
     bool untyped = node->style & (STYLE_UNTYPED | STYLE_TIMESTAMP);
     if (node->kind == NODE_STRING && (quoted || !untyped))
         return NULL;
