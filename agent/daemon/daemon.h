@@ -31,6 +31,8 @@ typedef struct {
                            const char *manager);
     /* After each review: the time to ask app_is_at_rest() or daemon_is_at_rest(). */
     void (*reviewed)(void *context);
+    /* Adds strings for `syncctl status` to the answer to a ping. */
+    void (*describe)(void *context, Arena *arena, Node *facts);
     /* The ledger is open and the apps exist. After a halt it happens again. */
     void (*started)(void *context);
     /* Every app, cluster and source, and the store, are about to go: the daemon is being freed,

@@ -136,4 +136,8 @@ void view_status(Page *page, const Node *document) {
     view_apps(page, document);
     page_write(page, STYLE_PLAIN, "\n");
     write_daemon_state(page, document);
+    if (node_find(document, "reloadError"))
+        page_paragraph(page, 0, STYLE_WARNING,
+                       "It refused its last reload, and runs on the old configuration:\n  %s",
+                       NODE_TEXT(document, "reloadError"));
 }

@@ -1,0 +1,20 @@
+/* arguments.h: syncd's command line. Strings are borrowed from argv. */
+#pragma once
+
+#include "agent/daemon/daemon.h"
+
+typedef struct {
+    const char *config_file;
+    ConfigOptions no_file;
+    RunMode mode;
+    bool dry_run;
+    bool verbose;
+    bool help;
+    bool version;
+} Arguments;
+
+extern const char arguments_help[];
+
+MUST_CHECK Error *arguments_parse(int argc, char **argv, Arguments *out_arguments);
+/* Reads the configuration that they name. It may be called again, for a reload. */
+MUST_CHECK Error *arguments_load_config(const Arguments *arguments, Config **out_config);

@@ -1,0 +1,20 @@
+/* diff.h: what a sync would change, as the DIFF document of protocol.h. It writes nothing. */
+#pragma once
+
+#include "agent/daemon/daemon.h"
+
+typedef struct Diff Diff;
+
+/* Copied. Each may be NULL. */
+typedef struct {
+    const char *app; /* A full name; its descendants come with it. */
+    const char *revision;
+    const char *local;
+} DiffOrder;
+
+/* Owns `error`, and borrows `document`. The handle is gone by now. */
+typedef void DiffCallback(void *context, Error *error, Node *document);
+
+Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback, void *context);
+/* NULL is accepted. */
+void diff_cancel(Diff *diff);
