@@ -30,6 +30,19 @@ Node *request_new(const Command *command, const char *verb, const char *app) {
     return request;
 }
 
+Error *request_put_revision(const Command *command, Node *request) {
+    const char *revision = command->options[OPTION_REVISION];
+    const char *local = command->options[OPTION_LOCAL];
+    if (revision && local)
+        return error_new(ERROR_USAGE, "give --revision or --local, not both");
+    AUTO_FREE char *folder = local ? realpath(local, NULL) : NULL;
+    if (local && !folder)
+        return error_as(error_from_errno("--local %s", local), ERROR_USAGE);
+    node_put_string(command->arena, request, "revision", revision);
+    node_put_string(command->arena, request, "local", folder);
+    return NULL;
+}
+
 static void view_progress(Page *page, const Node *line) {
     const char *app = NODE_TEXT(line, "app");
     page_paragraph(page, 0, STYLE_DIM, "%s%s%s", app, *app ? ": " : "",

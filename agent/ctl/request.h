@@ -7,6 +7,8 @@
 
 /* `app` may be NULL. */
 Node *request_new(const Command *command, const char *verb, const char *app);
+/* Adds what --revision or --local says. */
+MUST_CHECK Error *request_put_revision(const Command *command, Node *request);
 /* Shows progress on stderr, and waits for the result. */
 MUST_CHECK Error *request_send(const Command *command, const Node *request, Node **out_result);
 /* The same, with an open file that syncd is to read. */

@@ -181,6 +181,20 @@ const Verb verb_table[] = {
         .run = verb_import,
     },
     {
+        .name = "images",
+        .arguments = "[APP]",
+        .max_arguments = 1,
+        .options = TAKES(REVISION) | TAKES(LOCAL) | TAKES(OUTPUT),
+        .summary = "List the container images that a revision needs",
+        .description =
+            "List the container images that the apps need, one a line, for mirroring. With `-`\n"
+            "for APP, list those of the manifests on stdin, which needs no configuration.",
+        .examples = "syncctl images\n"
+                    "syncctl images shop --revision v1.4.0\n"
+                    "syncctl build overlays/edge | syncctl images -",
+        .run = verb_images,
+    },
+    {
         .name = "report",
         .arguments = "",
         .options = TAKES(OUTPUT),

@@ -38,6 +38,7 @@ MUST_CHECK Error *verb_release(Command *command);
 MUST_CHECK Error *verb_prune(Command *command);
 MUST_CHECK Error *verb_adopt(Command *command);
 MUST_CHECK Error *verb_import(Command *command);
+MUST_CHECK Error *verb_images(Command *command);
 MUST_CHECK Error *verb_report(Command *command);
 MUST_CHECK Error *verb_fleet(Command *command);
 MUST_CHECK Error *verb_check(Command *command);

@@ -21,6 +21,8 @@ static const VerbRow verb_rows[] = {
     {"adopt", call_adopt, .needs_app = true, .needs_leader = true},
     {"hold", call_hold, .needs_leader = true},
     {"release", call_release, .needs_leader = true},
+    {"import", call_import, .needs_leader = false},
+    {"images", call_images, .needs_leader = false},
     {"diff", call_diff, .needs_leader = false},
 };
 

@@ -8,4 +8,4 @@ typedef Error *CallVerb(Call *call);
 
 CallVerb call_sync, call_rollback, call_suspend, call_resume, call_prune, call_adopt;
 CallVerb call_hold, call_release;
-CallVerb call_diff;
+CallVerb call_diff, call_import, call_images;

@@ -13,6 +13,8 @@
  *   hold       object, namespace?, app?, path, seconds {"holds": [HOLD]}
  *   release    object, namespace?, app?, path?         {"holds": [HOLD]}, those that were ended
  *   diff       app?, revision? or local?               DIFF
+ *   images     app?, revision? or local?               IMAGES
+ *   import     source?, name, and an open file         IMPORTED
  *   prune      app, confirm?                           REMOVALS
  *   adopt      app, confirm?                           REMOVALS
  *
@@ -26,6 +28,8 @@
  *            "action" is create, update, delete, release or hold (a held deletion, with its
  *            "reason"); "change" is add, change or remove. Values are text, with secrets masked.
  *            An app differs if it has objects. FINDING is as in STATUS.
+ * IMAGES     {"images": [...], "apps": [{"name", "revision"?, "images"}], "skipped": [app]}
+ * IMPORTED   {"source", "revision", "subject", "moved", "notes"}, once the apps have come to rest.
  * REMOVALS   {"app", "confirmed", "items": [FINDING], "remaining": [FINDING]}: the HeldPrune or
  *            Leftover findings before the call, and those that are left after it.
  */

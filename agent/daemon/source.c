@@ -340,6 +340,7 @@ SourceLookup *source_look_up(GitSource *source, const char *revision,
     AUTO_ARENA Arena arena = {0};
     FetchRequest request = make_request(source, &arena);
     request.revision = revision;
+    request.dry = true;
     SourceLookup *lookup = NEW(SourceLookup);
     *lookup = (SourceLookup){fetch_start(&request, on_looked_up, lookup), callback, context};
     return lookup;

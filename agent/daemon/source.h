@@ -59,7 +59,8 @@ void source_import_cancel(SourceImport *import);
 typedef struct SourceLookup SourceLookup;
 /* Owns `error`. The handle is gone by now. */
 typedef void SourceLookupCallback(void *context, Error *error, const char *commit);
-/* Finds the commit that a revision's text names, without moving the source. */
+/* Finds the commit that a revision's text names, without moving the source. For NULL, that is
+ * the commit to which a fetch would move it. */
 SourceLookup *source_look_up(GitSource *source, const char *revision,
                              SourceLookupCallback *callback, void *context);
 /* NULL is accepted. Lookups must be cancelled before their source is freed. */
