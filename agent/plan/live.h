@@ -2,6 +2,8 @@
  * Everything lives in the arena, and borrows from the object. */
 #pragma once
 
+#include "agent/plan/secret.h"
+#include "transform/base/vector.h"
 #include "transform/tree/node.h"
 
 typedef enum {
@@ -16,6 +18,7 @@ typedef enum {
 
 /* A bit for each entry of managedFields. */
 typedef uint64_t Managers;
+#define MANAGER_BIT(position) ((Managers)1 << (position))
 enum {
     MOST_MANAGERS = 64
 };
@@ -37,6 +40,7 @@ struct Place {
     Managers owners;  /* Of this very node. */
     Managers within;  /* Of anything below it. */
     const Node *keys; /* For a keyed list: the key of one item, which names the key's fields. */
+    Vector absent;    /* Keys that are owned though the map lacks them: built-in zero values. */
     bool declared;    /* The app declares it, or something below it. */
     bool declared_whole;
     bool in_last_applied;
@@ -72,8 +76,9 @@ bool place_is_atomic(const Place *place);
 
 /* The manager of the set that wrote last, or NULL for the empty set. */
 const Manager *live_latest(const Live *live, Managers set);
-/* The managers whose names start with "kubectl". */
-Managers live_kubectl(const Live *live);
+Managers live_select(const Live *live, bool (*accepts)(const Manager *manager));
+bool manager_is_kubectl(const Manager *manager);
 
-/* Changes with anything but status, from metadata alone. Never 0. */
-uint64_t live_fingerprint(const Node *object);
+/* Changes with anything but status, from metadata alone. Never 0.
+ * `key` is NULL for an object that holds no secret. */
+uint64_t live_fingerprint(const SecretKey *key, const Node *object);

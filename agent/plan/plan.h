@@ -27,7 +27,9 @@ typedef struct {
     Bytes sheet;  /* From the ledger; may be empty. */
     /* `live` is the server's answer to this very body, and so is what it accepts. */
     bool is_answer;
+    Node *recorded; /* The ledger's body if that has secrets, which `live` may still hold. */
     const SecretKey *key;
+    const char *stamp_key;
     Tenure tenure;     /* TENURE_NONE: work it out. */
     bool is_builtin;   /* Not a custom resource. */
     bool skips_status; /* Status is a subresource that this app does not write. */
@@ -37,8 +39,6 @@ typedef struct {
     Vector exemptions; /* Exemption */
     /* Says where the app behind a manager declares a path ("base/a.yaml:7"), or NULL. */
     const char *(*locate)(void *context, const char *manager, const char *path);
-    /* Whether the ledger has a secret at or around this path. */
-    bool (*was_secret)(void *context, const char *path);
     void *context;
 } ObjectFacts;
 
@@ -72,7 +72,7 @@ typedef struct {
 
     bool is_left_alone; /* By one of Flux's switches. */
     bool needs_care;    /* Its live state changes what may be sent. */
-    Tenure tenure;
+    Tenure tenure;      /* Still TENURE_NONE if nobody else has anything in the object. */
     Bytes sheet;
     Vector changes;  /* Change */
     Vector findings; /* Finding, but for Dropped. */

@@ -7,7 +7,8 @@
 typedef enum {
     PRUNE_FORGET,  /* It is gone, someone else's, or has nothing of the app's left. */
     PRUNE_ABANDON, /* Pruning is switched off for it. */
-    PRUNE_HOLD,
+    PRUNE_HOLD,    /* Until it is confirmed. */
+    PRUNE_PROTECT, /* Held even then, for the sake of what it contains. */
     PRUNE_RELEASE,
     PRUNE_DELETE,
 } PruneAction;
@@ -19,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const ObjectRecord *record;
-    const Live *live; /* NULL if it is gone. Metadata is enough. */
+    Live *live; /* NULL if it is gone. */
     bool disabled;    /* By the app, or by the object as git last had it. */
     bool retired;     /* Its app is no longer configured. */
     bool is_mapping;

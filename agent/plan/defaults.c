@@ -1,0 +1,160 @@
+#include "agent/plan/defaults.h"
+
+#include <string.h>
+
+#include "agent/plan/marks.h"
+#include "transform/base/text.h"
+
+static const struct {
+    const char *parent; /* The key of the nearest map or list above it; NULL: any. */
+    const char *key;
+    const char *value; /* NULL: any. */
+} default_values[] = {
+    {NULL, "imagePullPolicy", "IfNotPresent"},
+    {NULL, "imagePullPolicy", "Always"},
+    {NULL, "terminationMessagePath", "/dev/termination-log"},
+    {NULL, "terminationMessagePolicy", "File"},
+    {NULL, "protocol", "TCP"},
+    {NULL, "defaultMode", "420"},
+    {NULL, "timeoutSeconds", "1"},
+    {NULL, "periodSeconds", "10"},
+    {NULL, "successThreshold", "1"},
+    {NULL, "failureThreshold", "3"},
+    {"httpGet", "scheme", "HTTP"},
+    {"httpGet", "path", "/"},
+    {"fieldRef", "apiVersion", "v1"},
+    {"resourceFieldRef", "divisor", "0"},
+    {"hostPath", "type", ""},
+    {"serviceAccountToken", "expirationSeconds", "3600"},
+    {"spec", "dnsPolicy", "ClusterFirst"},
+    {"spec", "restartPolicy", "Always"},
+    {"spec", "schedulerName", "default-scheduler"},
+    {"spec", "terminationGracePeriodSeconds", "30"},
+    {"spec", "enableServiceLinks", "true"},
+    {"spec", "serviceAccount", NULL},
+    {"spec", "replicas", "1"},
+    {"spec", "progressDeadlineSeconds", "600"},
+    {"spec", "revisionHistoryLimit", "10"},
+    {"spec", "podManagementPolicy", "OrderedReady"},
+    {"strategy", "type", "RollingUpdate"},
+    {"updateStrategy", "type", "RollingUpdate"},
+    {"rollingUpdate", "maxSurge", "25%"},
+    {"rollingUpdate", "maxSurge", "0"},
+    {"rollingUpdate", "maxUnavailable", "25%"},
+    {"rollingUpdate", "maxUnavailable", "1"},
+    {"rollingUpdate", "partition", "0"},
+    {"persistentVolumeClaimRetentionPolicy", "whenDeleted", "Retain"},
+    {"persistentVolumeClaimRetentionPolicy", "whenScaled", "Retain"},
+    {"volumeClaimTemplates", "apiVersion", "v1"},
+    {"volumeClaimTemplates", "kind", "PersistentVolumeClaim"},
+    {"status", "phase", "Pending"},
+    {"spec", "volumeMode", "Filesystem"},
+    {"spec", "persistentVolumeReclaimPolicy", "Retain"},
+    {"spec", "backoffLimit", "6"},
+    {"spec", "completions", "1"},
+    {"spec", "parallelism", "1"},
+    {"spec", "completionMode", "NonIndexed"},
+    {"spec", "manualSelector", "false"},
+    {"spec", "podReplacementPolicy", "TerminatingOrFailed"},
+    {"spec", "suspend", "false"},
+    {"spec", "concurrencyPolicy", "Allow"},
+    {"spec", "failedJobsHistoryLimit", "1"},
+    {"spec", "successfulJobsHistoryLimit", "3"},
+    {"spec", "minReplicas", "1"},
+    {"spec", "type", "ClusterIP"},
+    {"spec", "sessionAffinity", "None"},
+    {"spec", "internalTrafficPolicy", "Cluster"},
+    {"spec", "externalTrafficPolicy", "Cluster"},
+    {"spec", "allocateLoadBalancerNodePorts", "true"},
+    {"clientIP", "timeoutSeconds", "10800"},
+    {"spec", "policyTypes", NULL},
+    {"", "type", "Opaque"},
+    {"", "reclaimPolicy", "Delete"},
+    {"", "volumeBindingMode", "Immediate"},
+    {NULL, "preemptionPolicy", "PreemptLowerPriority"},
+    {"labels", "kubernetes.io/metadata.name", NULL},
+    {"subjects", "apiGroup", "rbac.authorization.k8s.io"},
+    {"roleRef", "apiGroup", "rbac.authorization.k8s.io"},
+    {"conversion", "strategy", "None"},
+    {"names", "listKind", NULL},
+    {"names", "singular", NULL},
+    {"service", "port", "443"},
+    {NULL, "failurePolicy", "Fail"},
+    {NULL, "matchPolicy", "Equivalent"},
+    {"webhooks", "reinvocationPolicy", "Never"},
+    {"webhooks", "timeoutSeconds", "10"},
+    {NULL, "scope", "*"},
+};
+
+static const char *key_above(const Node *node) {
+    for (node = node->parent; node; node = node->parent)
+        if (node->key)
+            return node->key;
+    return "";
+}
+
+static bool is_in_table(const Node *node) {
+    const char *parent = key_above(node);
+    /* These hold the user's own keys. */
+    if (TEXT_IS_ONE_OF(parent, "data", "binaryData", "annotations", "selector", "matchLabels"))
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(default_values); i++) {
+        const char *place = default_values[i].parent;
+        const char *value = default_values[i].value;
+        if (text_equal(default_values[i].key, node->key) && (!place || text_equal(place, parent)) &&
+            (!value || text_equal(value, node_text(node))))
+            return true;
+    }
+    return false;
+}
+
+bool node_is_default(const Node *node) {
+    if (node->kind == NODE_NULL || is_in_table(node))
+        return true;
+    if (text_equal(node->key, "targetPort"))
+        return node_equal(node, node_find(node->parent, "port"));
+    if (!node_is_map(node) || !node->key)
+        return false;
+    if (node_count(node) == 0)
+        return TEXT_IS_ONE_OF(node->key, "resources", "securityContext", "metadata", "spec",
+                              "status", "objectSelector") ||
+               (text_equal(node->key, "namespaceSelector") && text_equal(key_above(node), "webhooks"));
+    NODE_EACH (child, node)
+        if (!node_is_default(child))
+            return false;
+    return true;
+}
+
+bool node_is_bookkeeping(const Node *node) {
+    static const char *const prefixes[] = {
+        "kustomize.toolkit.fluxcd.io/", "argocd.argoproj.io/",   "applyset.kubernetes.io/",
+        "deployment.kubernetes.io/",    "deprecated.daemonset.", "pv.kubernetes.io/",
+        "kubernetes.io/change-cause",   LAST_APPLIED,
+    };
+    /* Removing it from a pod template would restart the pods a second time. */
+    if (text_equal(node->key, "kubectl.kubernetes.io/restartedAt"))
+        return true;
+    if (!node_is_top_metadata(node))
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
+        if (text_starts_with(node->key, prefixes[i]))
+            return true;
+    return node_is_mark(node);
+}
+
+bool node_is_zero(const Node *node) {
+    if (node_is_list(node))
+        return node_count(node) == 0;
+    NODE_EACH (child, node)
+        if (!node_is_zero(child))
+            return false;
+    if (!node_text(node))
+        return true;
+    return node->kind == NODE_STRING ? node->length == 0 : TEXT_IS_ONE_OF(node->text, "false", "0");
+}
+
+bool node_is_injected(const Node *node) {
+    if (text_equal(node->key, "caBundle"))
+        return true;
+    return text_equal(node->key, "rules") && node_find(node->parent, "aggregationRule");
+}

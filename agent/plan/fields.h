@@ -1,0 +1,20 @@
+/* fields.h: pairs what an app declares with the live object. A field is the unit that the server
+ * gives an owner: a leaf, or a list or map that it treats as one value. */
+#pragma once
+
+#include "agent/plan/live.h"
+
+typedef struct {
+    const char *path;
+    Node *wanted;
+    Place *live;       /* NULL if it is absent. */
+    bool is_kept_zero; /* Absent, yet owned: the server omits this zero value. */
+    bool is_item_key;  /* It names its item in a keyed list. */
+} Field;
+
+/* Gives a Vector of Field, without identity and nulls. Marks the live places as declared, and
+ * their nodes as secret where the declared ones are. */
+Vector fields_pair(Live *live, Node *wanted, bool skips_status);
+/* Sets `in_last_applied` on what kubectl's annotation names. Returns false if there is none. */
+bool fields_mark_last_applied(Live *live);
+bool place_is_item_key(const Place *place);
