@@ -58,12 +58,16 @@ struct App {
     bool awake;     /* In RUN_REQUEST, it has been asked to sync. */
     bool was_known; /* The ledger had a revision for it at the start. */
 
+    bool has_looked;   /* For objects of a lost ledger, or has no need to. */
+    bool delays_fetch; /* Its source waits for that. */
+
     Map claims; /* Object key to Claim. */
     RenderMemo *memo;
 
-    /* Each of these three is the source's commit at the time, even under a rollback. */
+    /* Each of these four is the source's commit at the time, even under a rollback. */
     char *started_for;  /* The newest pass. */
     char *rendered_for; /* The newest complete render, whose keys are in `wanted`. */
+    char *applied_for;  /* The newest pass, once all of it has been applied. */
     char *ready_for;    /* The newest pass that was applied and, if it waits, healthy. */
     uint64_t *wanted;   /* Sorted hashes of object keys. */
     size_t wanted_count;
@@ -76,16 +80,22 @@ struct App {
     Vector errands;       /* Those in hand or queued. */
     size_t errands_begun; /* The first so many of them. */
     Timer errand_timer;
-    Error *repair_error;
+    Timer retry_timer;
     unsigned repair_failures;
     Timer repair_timer;
     Timer hold_timer;
-    Timer interval_timer;
-    Recall *recall;
+    uint64_t repairs_since; /* When the count of recent repairs began. */
+    unsigned recent_repairs;
+    Vector recalls; /* Recall; the first is in hand. */
 
     Pruner *pruner;
     bool prune_wanted;
+    bool prune_waits;         /* For other apps, ... */
+    bool prune_waits_briefly; /* ... which are at work. */
     Error *prune_error;
+    unsigned prune_failures;
+    Timer prune_timer;
+    size_t deleted; /* Since the newest pass began. */
 
     Arena input_arena;
     Vector input_findings;
@@ -97,9 +107,15 @@ struct App {
 App *app_put(Daemon *daemon, const AppDefinition *definition);
 /* The app and its descendants are no longer configured. Their objects are held for pruning. */
 void app_retire(App *app);
+/* Lets go of its definition, and waits for another; its objects stay as they are. */
+void app_undefine(App *app);
+/* Cancels its pass, repairs and pruning. */
+void app_stop_work(App *app);
 /* Takes over a record of the ledger. */
 App *app_new(Daemon *daemon, AppRecord *record);
 void app_free(App *app);
+/* NULL if its cluster is no longer configured. */
+void app_move_to(App *app, Cluster *cluster);
 
 /* Lifts a rollback, fetches and syncs, children included. */
 void app_sync_now(App *app);
@@ -107,6 +123,8 @@ void app_sync_now(App *app);
 void app_request_pass(App *app);
 /* Stays at `commit` until the source moves. `reason` is NULL for a rollback by a person. */
 void app_pin(App *app, const char *commit, const char *reason);
+/* Ends a rollback if the source has moved since. */
+void app_follow_source(App *app);
 /* Where a rollback goes by default, or NULL. */
 const char *app_previous_revision(const App *app, Arena *arena);
 void app_set_suspended(App *app, bool suspended);
@@ -124,6 +142,10 @@ bool app_may_write(const App *app);
 bool app_is_within(const App *app, const App *ancestor);
 /* Nothing more will happen to it without outside news or a later retry. */
 bool app_is_at_rest(const App *app);
+/* Whether a new pass will start as soon as its source has been fetched. */
+bool app_pass_is_due(const App *app);
+/* Remembers the keys of the map as those of its newest render. */
+void app_set_wanted(App *app, const Map *by_key);
 /* Whether its newest render has the object. */
 bool app_wants(const App *app, const char *key);
 

@@ -26,6 +26,13 @@ struct Claim {
     bool listed : 1;
     bool seen_meanwhile : 1;
     bool adopting : 1;
+    bool awaits_neighbour : 1;
+    bool blocks : 1; /* It is pruned ahead of the apply that it blocks. */
+    bool awaits_retry : 1;
+    bool lacked_secrets : 1; /* A repair had to wait for `secret_body`. */
+    bool awaited : 1; /* A prune waits for this workload to roll out. */
+    bool judged : 1;  /* It is stale, and looking again would change nothing. */
+    bool inherited : 1; /* An earlier process recorded it. */
     bool unsaved : 1; /* Only its fingerprint is newer than the ledger's, which can wait. */
 };
 
@@ -53,3 +60,12 @@ KubeRef claim_ref(const Claim *claim);
 void claim_set_findings(Claim *claim, const Vector *findings);
 /* Has it compared with the cluster, and repaired, as soon as may be. */
 void claim_doubt(Claim *claim);
+/* The same for one finding about the whole object; a NULL message means none. */
+void claim_set_finding(Claim *claim, FindingType type, const char *message);
+/* A Vector on the heap, which the caller clears. */
+Vector claims_in_standing(const App *app, Standing standing);
+/* The object as the ledger has it, with origins. Secrets are hashes. */
+MUST_CHECK Error *claim_tree(const Claim *claim, Arena *arena, Node **out_object);
+uint64_t claim_fingerprint(const Claim *claim, const Node *object);
+/* For a Viewpoint, whose context is the first claim on the object. */
+bool claim_has_withdrawn(void *context, const char *manager);

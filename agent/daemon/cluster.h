@@ -14,13 +14,18 @@ struct Cluster {
     Error *error; /* Why it cannot be used just now, or NULL. */
     Map claims;   /* Object key to the first Claim on that object. */
 
+    Vector named_kinds; /* KubeKinds whose names the ledger is known to have. */
     KubeRefresh *refresh;
     Timer retry_timer;
     unsigned failures;
+    uint64_t failed_at;
+    bool is_being_tried;
     Watches *watches;
     bool watches_outdated;
+    bool warned_of_watch;
     Survey *survey;
     Vector surveyed_apps; /* Those for which the survey in hand looks. */
+    bool survey_is_narrow; /* It also looks in the namespaces of those apps. */
     bool is_restricted;   /* Some kinds may be listed only namespace by namespace. */
 };
 
@@ -31,7 +36,16 @@ void cluster_free(Cluster *cluster);
 
 /* Whether discovery has been read. If not, it is now being read. */
 bool cluster_is_ready(Cluster *cluster);
+/* Reads discovery again now. */
+void cluster_refresh(Cluster *cluster);
+/* Gives a failed cluster another try now. Until that ends, it does not count as down. */
+void cluster_try_again(Cluster *cluster);
+bool cluster_is_down(const Cluster *cluster);
+/* Its part in a review. */
+void cluster_advance(Cluster *cluster);
 /* Takes over `error`, which says why the cluster cannot be used, or is NULL once it can. */
 void cluster_set_error(Cluster *cluster, Error *error);
 /* The kind in that version, else in the one that the server prefers, else NULL. */
 const KubeKind *cluster_kind(const Cluster *cluster, const ObjectId *id, const char *version);
+/* The wait before a request to a cluster is tried again. */
+uint64_t cluster_retry_delay(unsigned failures);

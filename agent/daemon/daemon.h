@@ -60,6 +60,8 @@ struct Daemon {
     Vector observers; /* DaemonObserver */
     SourceHost source_host;
     bool tired_of_fetching; /* The first fetch is slow: go on with the last commit accepted. */
+    bool has_awake_apps;
+    bool has_started;
     int lock;
     Timer review_timer;
     Timer commit_timer;

@@ -10,9 +10,10 @@ void prune_mark_stale(App *app, const Targets *targets);
 void prune_advance(App *app);
 bool prune_is_busy(const App *app);
 void prune_stop(App *app);
-/* Deletes stale webhooks and admission policies ahead of the rest, since they may be what blocks
- * the apply. Returns false if the app has none. */
-bool prune_blockers(App *app, const Targets *targets);
+/* A blocker is a webhook or admission policy that git has removed, and that a refusal names. */
+bool prune_has_blockers(App *app, const Targets *targets, const char *refusal);
+/* Prunes the blockers ahead of the rest, so that no commit is blocked by what it repairs. */
+void prune_blockers(App *app, const Targets *targets, const char *refusal);
 
 typedef struct {
     Claim *claim;
@@ -26,3 +27,10 @@ Pruner *prune_forecast(App *app, const Targets *targets, PruneForecastCallback *
                        void *context);
 /* NULL is accepted. */
 void prune_forecast_cancel(Pruner *pruner);
+
+/* Git no longer has the claim's object. `flags` say what went with it. */
+void prune_withdraw(Claim *claim, unsigned flags);
+/* Lets the stale objects that are not among the targets go, held or not. */
+void prune_confirm_absent(App *app, const Targets *targets);
+/* Has every stale claim looked at again. */
+void prune_reconsider(App *app);

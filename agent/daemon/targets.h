@@ -4,7 +4,8 @@
 #include "agent/daemon/claim.h"
 #include "agent/plan/manifest.h"
 
-typedef struct {
+typedef struct Target Target;
+struct Target {
     const Manifest *manifest;
     ObjectId id;
     const char *version;
@@ -12,10 +13,10 @@ typedef struct {
     /* From discovery, or from a CRD of this render; NULL if neither knows it. */
     const KubeKind *kind;
     bool is_served;      /* Discovery has it. */
-    const Manifest *crd; /* Its kind's CRD, if that is in this render. */
+    const Target *crd; /* Its kind's CRD, if that is in this render. */
     uint64_t digest;
     uint64_t origins_digest;
-} Target;
+};
 
 typedef struct {
     Vector list; /* Target, in the render's order. */
@@ -31,3 +32,5 @@ Claim *target_claim(const App *app, const Target *target);
 bool target_is_recorded(const App *app, const Target *target);
 /* Says that the cluster lacks the target's kind, and what to do about it. */
 Error *target_kind_error(const App *app, const Target *target);
+/* Gives the claim its secret body, if this is the body whose hashes the ledger has. */
+void target_lend_secrets(const App *app, const Target *target);

@@ -6,6 +6,7 @@
 #include "agent/plan/fields.h"
 #include "agent/plan/marks.h"
 #include "transform/base/text.h"
+#include "transform/tree/pointer.h"
 
 typedef struct {
     Live *live;
@@ -76,24 +77,9 @@ Vector others_fields(Live *live, Managers set, bool chosen_only) {
     return search.found;
 }
 
-static void append_pointer(Buffer *pointer, const Node *node) {
-    if (!node->parent)
-        return;
-    append_pointer(pointer, node->parent);
-    buffer_append_char(pointer, '/');
-    if (!node->key)
-        buffer_format(pointer, "%zu", node_position(node));
-    for (const char *at = node->key; at && *at; at++) {
-        if (*at == '~' || *at == '/')
-            buffer_append_text(pointer, *at == '~' ? "~0" : "~1");
-        else
-            buffer_append_char(pointer, *at);
-    }
-}
-
 void patch_add(Arena *arena, Node *patch, const char *operation, const Node *target, Node *value) {
     AUTO_BUFFER Buffer pointer = {0};
-    append_pointer(&pointer, target);
+    pointer_append(&pointer, target);
     Node *step = node_append_map(arena, patch);
     node_put_string(arena, step, "op", operation);
     node_put_string(arena, step, "path", buffer_text(&pointer));

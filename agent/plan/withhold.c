@@ -8,7 +8,7 @@
 #include "agent/plan/planner.h"
 #include "transform/base/text.h"
 #include "transform/tree/leaves.h"
-#include "transform/tree/path.h"
+#include "transform/tree/pointer.h"
 
 typedef struct {
     Node *node; /* Of the declared object or the live one. */
@@ -20,7 +20,7 @@ static void add_exempt_nodes(Planner *planner, const Exemption *exemption, Node 
     Path path;
     AUTO_ERROR Error *error = NULL;
     if (exemption->path[0] == '/')
-        error = path_parse_pointer(planner->arena, exemption->path, &path);
+        path = pointer_as_path(planner->arena, exemption->path);
     else
         error = path_parse(planner->arena, exemption->path, 0, &path);
     if (!error)

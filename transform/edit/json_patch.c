@@ -5,6 +5,7 @@
 #include "transform/base/text.h"
 #include "transform/edit/patch.h"
 #include "transform/edit/value.h"
+#include "transform/tree/pointer.h"
 #include "transform/tree/yaml.h"
 
 typedef struct {
@@ -20,18 +21,6 @@ typedef struct {
     const char *key;
     Node *node;
 } Place;
-
-static const char *unescape(Arena *arena, const char *text, size_t length) {
-    char *key = arena_alloc(arena, length + 1);
-    char *end = key;
-    for (size_t at = 0; at < length; at++) {
-        bool escaped =
-            text[at] == '~' && at + 1 < length && (text[at + 1] == '0' || text[at + 1] == '1');
-        *end++ = escaped && text[at + 1] == '1' ? '/' : text[at];
-        at += escaped;
-    }
-    return key;
-}
 
 /* A negative index counts from the end. Returns `count` or more if there is no such item. */
 static size_t read_index(const char *key, size_t count) {
@@ -77,7 +66,7 @@ static Error *locate(const Step *step, const char *which, Place *place) {
                            place->key);
         size_t length = strcspn(++at, "/");
         place->parent = place->node;
-        place->key = unescape(step->render->arena, at, length);
+        place->key = pointer_unescape(step->render->arena, at, length);
         place->node = child_of(place->parent, place->key);
         at += length;
     }

@@ -1,0 +1,377 @@
+/* app.c: an app's life in the daemon, and what people can ask of it. */
+#include "agent/daemon/app.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/daemon/drift.h"
+#include "agent/daemon/errand.h"
+#include "agent/daemon/pass.h"
+#include "agent/daemon/prune.h"
+#include "agent/daemon/recall.h"
+#include "agent/plan/marks.h"
+#include "transform/base/digest.h"
+#include "transform/base/text.h"
+
+RenderRequest app_render_request(Arena *arena, const App *app, const RenderOrder *order) {
+    const Config *config = app->daemon->config;
+    return (RenderRequest){
+        .app = app->config,
+        .source = source_config(app->source),
+        .mirror = source_mirror(app->source),
+        .commit = order->commit,
+        .folder = order->folder,
+        .previous_commit = order->is_pass ? app->record.revision : NULL,
+        .cache = arena_format(arena, "%s/cache", config->state_dir),
+        .site_variables = config->variables,
+        .memo = app->memo,
+        .need_objects = !order->is_pass,
+    };
+}
+
+static void *start_plain_render(App *app, const RenderOrder *order, RenderCallback *callback, void *context) {
+    AUTO_ARENA Arena arena = {0};
+    RenderRequest request = app_render_request(&arena, app, order);
+    return render_start(&request, callback, context);
+}
+
+static void cancel_plain_render(void *job) {
+    render_cancel(job);
+}
+
+static const Renderer plain_renderer = {start_plain_render, cancel_plain_render, NULL};
+
+App *app_new(Daemon *daemon, AppRecord *record) {
+    AUTO_ARENA Arena arena = {0};
+    App *app = NEW(App);
+    app->daemon = daemon;
+    app->record = *record;
+    app->manager = must_format(MANAGER_PREFIX "%s", record->name);
+    app->stamp_key = must_strdup(stamp_key_of(&arena, record->name));
+    app->was_known = record->revision != NULL;
+    app->has_looked = record->surveyed;
+    app->renderer = &plain_renderer;
+    vector_push(NULL, &daemon->apps, app);
+    map_put(NULL, &daemon->apps_by_name, app->record.name, app);
+    return app;
+}
+
+void app_stop_work(App *app) {
+    pass_stop(app);
+    prune_stop(app);
+    recall_stop(app);
+    drift_stop(app);
+}
+
+static void set_renderer(App *app, const Renderer *renderer, void *context) {
+    if (app->renderer == renderer && app->renderer_context == context)
+        return;
+    if (app->renderer->release)
+        app->renderer->release(app);
+    app->renderer = renderer;
+    app->renderer_context = context;
+}
+
+void app_move_to(App *app, Cluster *cluster) {
+    if (app->cluster == cluster)
+        return;
+    app_stop_work(app);
+    if (app->cluster) {
+        vector_remove(&app->cluster->surveyed_apps, app);
+        app->cluster->watches_outdated = true;
+    }
+    MAP_EACH (slot, &app->claims)
+        claim_unlink(slot->value);
+    app->cluster = cluster;
+    MAP_EACH (slot, &app->claims) {
+        claim_link(slot->value);
+        ((Claim *)slot->value)->verified = false;
+    }
+}
+
+static void free_claims(App *app) {
+    AUTO_VECTOR Vector claims = {0};
+    MAP_EACH (slot, &app->claims)
+        vector_push(NULL, &claims, slot->value);
+    VECTOR_EACH (Claim, claim, &claims) {
+        claim->doubted = false;
+        claim_free(claim);
+    }
+    map_clear(&app->claims);
+    vector_clear(&app->doubted);
+}
+
+void app_free(App *app) {
+    app_stop_work(app);
+    set_renderer(app, &plain_renderer, NULL);
+    app_move_to(app, NULL);
+    free_claims(app);
+    vector_remove(&app->daemon->apps, app);
+    map_remove(&app->daemon->apps_by_name, app->record.name);
+    Timer *timers[] = {&app->errand_timer, &app->repair_timer, &app->retry_timer, &app->hold_timer};
+    for (size_t i = 0; i < ARRAY_LENGTH(timers); i++)
+        timer_stop(timers[i]);
+    void *owned[] = {app->manager,      app->stamp_key,   app->impersonate, app->started_for,
+                     app->rendered_for, app->applied_for, app->ready_for,   app->wanted};
+    for (size_t i = 0; i < ARRAY_LENGTH(owned); i++)
+        free(owned[i]);
+    error_free(app->pass_error);
+    error_free(app->prune_error);
+    render_memo_free(&app->memo);
+    vector_clear(&app->errands);
+    arena_free(&app->input_arena);
+    app_record_clear(&app->record);
+    free(app);
+}
+
+static App *find_or_add(Daemon *daemon, const AppDefinition *definition) {
+    const AppConfig *config = definition->config;
+    App *app = daemon_app(daemon, config->name);
+    if (app)
+        return app;
+    /* The ledger that knows a parent would know the child too, had it ever run. */
+    const App *parent = config->parent ? daemon_app(daemon, config->parent) : NULL;
+    AppRecord record = {
+        .name = must_strdup(config->name),
+        .surveyed = definition->is_mapping || (parent && parent->was_known && parent->record.surveyed),
+    };
+    app = app_new(daemon, &record);
+    app->was_known = record.surveyed;
+    app->awake = parent && parent->awake;
+    return app;
+}
+
+/* New settings can change what is done about the findings, and about ignored leaves. */
+static void doubt_unusual_claims(App *app) {
+    MAP_EACH (slot, &app->claims) {
+        Claim *claim = slot->value;
+        if (claim->finding_types || (claim->record.flags & OBJECT_NEEDS_CARE))
+            claim_doubt(claim);
+    }
+}
+
+App *app_put(Daemon *daemon, const AppDefinition *definition) {
+    const AppConfig *config = definition->config;
+    const Renderer *renderer = definition->renderer ? definition->renderer : &plain_renderer;
+    App *app = find_or_add(daemon, definition);
+    bool is_same = app->config && app_config_equal(app->config, config) &&
+                   app->cluster == definition->cluster && app->source == definition->source &&
+                   app->renderer == renderer && app->renderer_context == definition->renderer_context;
+    if (!is_same) {
+        app_stop_work(app);
+        if (app->config)
+            doubt_unusual_claims(app);
+        if (app->config && app->config->observe != config->observe)
+            render_memo_free(&app->memo);
+        app->pass_wanted = true;
+        definition->cluster->watches_outdated = true;
+    }
+    app_move_to(app, definition->cluster);
+    set_renderer(app, renderer, definition->renderer_context);
+    app->config = config;
+    app->source = definition->source;
+    app->retired = false;
+    app->record.is_mapping = definition->is_mapping;
+    text_replace(&app->record.parent, config->parent);
+    text_replace(&app->record.source, source_config(app->source)->name);
+    text_replace(&app->record.cluster, app->cluster->name);
+    free(app->impersonate);
+    app->impersonate = config->service_account
+                           ? must_format("system:serviceaccount:%s:%s", config->namespace ? config->namespace : "default", config->service_account)
+                           : NULL;
+    daemon_review(daemon);
+    return app;
+}
+
+static void withdraw_everything(App *app) {
+    AUTO_VECTOR Vector claims = {0};
+    MAP_EACH (slot, &app->claims)
+        vector_push(NULL, &claims, slot->value);
+    VECTOR_EACH (Claim, claim, &claims) {
+        Standing standing = claim->record.standing;
+        if (standing == STANDING_RECOVERED || (standing == STANDING_ENFORCED && !claim->record.uid))
+            claim_forget(claim);
+        else if (standing == STANDING_ENFORCED || standing == STANDING_INTENDED)
+            prune_withdraw(claim, 0);
+    }
+    prune_reconsider(app);
+}
+
+void app_undefine(App *app) {
+    app_stop_work(app);
+    set_renderer(app, &plain_renderer, NULL);
+    render_memo_free(&app->memo);
+    error_clear(&app->pass_error);
+    app_set_input_findings(app, &(Vector){0});
+    app->config = NULL;
+    app->source = NULL;
+    app->wanted_count = 0;
+    if (app->cluster)
+        app->cluster->watches_outdated = true;
+}
+
+void app_retire(App *app) {
+    if (app->retired)
+        return;
+    app->retired = true;
+    VECTOR_EACH (App, other, &app->daemon->apps)
+        if (text_equal(other->record.parent, app->record.name))
+            app_retire(other);
+    app_undefine(app);
+    withdraw_everything(app);
+}
+
+bool app_is_within(const App *app, const App *ancestor) {
+    for (size_t depth = 0; app && depth <= ancestor->daemon->apps.count; depth++) {
+        if (app == ancestor)
+            return true;
+        app = app->record.parent ? daemon_app(app->daemon, app->record.parent) : NULL;
+    }
+    return false;
+}
+
+static void wake(App *app) {
+    VECTOR_EACH (App, member, &app->daemon->apps)
+        member->awake |= app_is_within(member, app);
+    app->daemon->has_awake_apps = true;
+    if (app->cluster)
+        cluster_try_again(app->cluster);
+    daemon_review(app->daemon);
+}
+
+static void lift_pin(App *app) {
+    text_replace(&app->record.pinned_revision, NULL);
+    text_replace(&app->record.pinned_over, NULL);
+    text_replace(&app->record.pin_reason, NULL);
+}
+
+void app_sync_now(App *app) {
+    wake(app);
+    VECTOR_EACH (App, member, &app->daemon->apps) {
+        if (!app_is_within(member, app))
+            continue;
+        if (!app_is_suspended(member))
+            lift_pin(member);
+        member->pass_wanted = true;
+        if (member->source)
+            source_fetch_now(member->source);
+        else
+            prune_reconsider(member);
+    }
+}
+
+void app_request_pass(App *app) {
+    app->pass_wanted = true;
+    daemon_review(app->daemon);
+}
+
+void app_pin(App *app, const char *commit, const char *reason) {
+    text_replace(&app->record.pinned_revision, commit);
+    text_replace(&app->record.pinned_over, source_commit(app->source));
+    text_replace(&app->record.pin_reason, reason);
+    app->pass_wanted = true;
+    wake(app);
+}
+
+void app_follow_source(App *app) {
+    const char *commit = source_commit(app->source);
+    if (app->record.pinned_revision && commit && !text_equal(commit, app->record.pinned_over))
+        lift_pin(app);
+}
+
+const char *app_previous_revision(const App *app, Arena *arena) {
+    Vector syncs = store_syncs(app->daemon->store, arena, app->record.name);
+    const char *current = app->record.revision;
+    /* After a rollback, "previous" counts from where that revision was first synced. */
+    bool has_passed_current = !app->record.pinned_revision;
+    VECTOR_EACH (const SyncRecord, sync, &syncs) {
+        if (!text_equal(sync->outcome, "Synced"))
+            continue;
+        if (text_equal(sync->revision, current))
+            has_passed_current = true;
+        else if (has_passed_current)
+            return sync->revision;
+    }
+    return NULL;
+}
+
+void app_set_suspended(App *app, bool suspended) {
+    app->record.suspended = suspended;
+    VECTOR_EACH (App, member, &app->daemon->apps) {
+        if (!app_is_within(member, app))
+            continue;
+        app_stop_work(member);
+        member->pass_wanted = true;
+    }
+    if (!suspended)
+        wake(app);
+    daemon_review(app->daemon);
+}
+
+void app_set_input_findings(App *app, const Vector *findings) {
+    Arena arena = {0};
+    Vector copies = {0};
+    VECTOR_EACH (const Finding, finding, findings) {
+        Finding *copy = ARENA_NEW(&arena, Finding);
+        *copy = *finding;
+        copy->object = arena_strdup(&arena, finding->object);
+        copy->path = arena_strdup(&arena, finding->path);
+        copy->message = arena_strdup(&arena, finding->message);
+        copy->file = arena_strdup(&arena, finding->file);
+        vector_push(&arena, &copies, copy);
+    }
+    arena_free(&app->input_arena);
+    app->input_arena = arena;
+    app->input_findings = copies;
+    daemon_review(app->daemon);
+}
+
+void app_confirm_prune(App *app) {
+    AUTO_VECTOR Vector stale = claims_in_standing(app, STANDING_STALE);
+    VECTOR_EACH (Claim, claim, &stale) {
+        if (!(claim->finding_types & FINDING_BIT(FINDING_HELD_PRUNE)))
+            continue;
+        claim->record.flags |= OBJECT_PRUNE_CONFIRMED;
+        if (app->cluster)
+            claim_save(claim);
+        else
+            claim_forget(claim);
+    }
+    prune_reconsider(app);
+    wake(app);
+}
+
+void app_adopt(App *app) {
+    MAP_EACH (slot, &app->claims) {
+        Claim *claim = slot->value;
+        claim->adopting = claim->finding_types & FINDING_BIT(FINDING_LEFTOVER);
+        if (claim->adopting)
+            claim_doubt(claim);
+    }
+    wake(app);
+}
+
+static int compare_hashes(const void *left, const void *right) {
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+void app_set_wanted(App *app, const Map *by_key) {
+    app->wanted = must_realloc(app->wanted, by_key->count * sizeof *app->wanted);
+    app->wanted_count = 0;
+    MAP_EACH (slot, by_key)
+        app->wanted[app->wanted_count++] = digest_quick(slot->key, strlen(slot->key));
+    qsort(app->wanted, app->wanted_count, sizeof *app->wanted, compare_hashes);
+}
+
+bool app_wants(const App *app, const char *key) {
+    uint64_t hash = digest_quick(key, strlen(key));
+    return app->wanted_count > 0 && bsearch(&hash, app->wanted, app->wanted_count, sizeof hash, compare_hashes);
+}
+
+void app_report_progress(App *app, const char *format, ...) {
+    AUTO_BUFFER Buffer text = {0};
+    BUFFER_FORMAT_ARGUMENTS(&text, format);
+    DAEMON_NOTIFY(app->daemon, progress, app, buffer_text(&text));
+}

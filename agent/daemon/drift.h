@@ -1,0 +1,14 @@
+/* drift.h: notices, by watches, where the cluster has left the ledger, and repairs it. */
+#pragma once
+
+#include "agent/daemon/cluster.h"
+
+/* Brings the cluster's watches into line with its claims. */
+void drift_update_watches(Cluster *cluster);
+/* Starts the repairs of the app's doubted claims, if it may. */
+void drift_advance(App *app);
+/* Whether repairs are due, or the first look at some claim is still to come. */
+bool drift_is_busy(const App *app);
+void drift_stop(App *app);
+/* A CRD has changed, which can hide or reveal leaves of its resources with no event. */
+void drift_doubt_resources_of(Cluster *cluster, const char *crd_name);
