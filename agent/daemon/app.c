@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/daemon/diff.h"
 #include "agent/daemon/drift.h"
 #include "agent/daemon/errand.h"
 #include "agent/daemon/pass.h"
@@ -29,7 +30,8 @@ RenderRequest app_render_request(Arena *arena, const App *app, const RenderOrder
     };
 }
 
-static void *start_plain_render(App *app, const RenderOrder *order, RenderCallback *callback, void *context) {
+static void *start_plain_render(App *app, const RenderOrder *order, RenderCallback *callback,
+                                void *context) {
     AUTO_ARENA Arena arena = {0};
     RenderRequest request = app_render_request(&arena, app, order);
     return render_start(&request, callback, context);
@@ -61,6 +63,8 @@ void app_stop_work(App *app) {
     prune_stop(app);
     recall_stop(app);
     drift_stop(app);
+    VECTOR_EACH (Diff, diff, &app->daemon->diffs)
+        diff_forget_app(diff, app);
 }
 
 static void set_renderer(App *app, const Renderer *renderer, void *context) {
@@ -133,7 +137,8 @@ static App *find_or_add(Daemon *daemon, const AppDefinition *definition) {
     const App *parent = config->parent ? daemon_app(daemon, config->parent) : NULL;
     AppRecord record = {
         .name = must_strdup(config->name),
-        .surveyed = definition->is_mapping || (parent && parent->was_known && parent->record.surveyed),
+        .surveyed =
+            definition->is_mapping || (parent && parent->was_known && parent->record.surveyed),
     };
     app = app_new(daemon, &record);
     app->was_known = record.surveyed;
@@ -156,7 +161,8 @@ App *app_put(Daemon *daemon, const AppDefinition *definition) {
     App *app = find_or_add(daemon, definition);
     bool is_same = app->config && app_config_equal(app->config, config) &&
                    app->cluster == definition->cluster && app->source == definition->source &&
-                   app->renderer == renderer && app->renderer_context == definition->renderer_context;
+                   app->renderer == renderer &&
+                   app->renderer_context == definition->renderer_context;
     if (!is_same) {
         app_stop_work(app);
         if (app->config)
@@ -177,7 +183,9 @@ App *app_put(Daemon *daemon, const AppDefinition *definition) {
     text_replace(&app->record.cluster, app->cluster->name);
     free(app->impersonate);
     app->impersonate = config->service_account
-                           ? must_format("system:serviceaccount:%s:%s", config->namespace ? config->namespace : "default", config->service_account)
+                           ? must_format("system:serviceaccount:%s:%s",
+                                         config->namespace ? config->namespace : "default",
+                                         config->service_account)
                            : NULL;
     daemon_review(daemon);
     return app;
@@ -367,7 +375,8 @@ void app_set_wanted(App *app, const Map *by_key) {
 
 bool app_wants(const App *app, const char *key) {
     uint64_t hash = digest_quick(key, strlen(key));
-    return app->wanted_count > 0 && bsearch(&hash, app->wanted, app->wanted_count, sizeof hash, compare_hashes);
+    return app->wanted_count > 0 &&
+           bsearch(&hash, app->wanted, app->wanted_count, sizeof hash, compare_hashes);
 }
 
 void app_report_progress(App *app, const char *format, ...) {

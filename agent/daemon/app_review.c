@@ -24,8 +24,8 @@ static bool is_asleep(const App *app) {
 }
 
 bool app_is_active(const App *app) {
-    return app->cluster && (app->config || app->retired) && !is_asleep(app) && !app->daemon->standby &&
-           !app_is_suspended(app);
+    return app->cluster && (app->config || app->retired) && !is_asleep(app) &&
+           !app->daemon->standby && !app_is_suspended(app);
 }
 
 bool app_may_write(const App *app) {
@@ -133,7 +133,8 @@ static unsigned publish_own_findings(App *app) {
 }
 
 static const char *failure_of(const App *app) {
-    const Error *fetch_error = app->source && !app->record.is_mapping ? source_error(app->source) : NULL;
+    const Error *fetch_error =
+        app->source && !app->record.is_mapping ? source_error(app->source) : NULL;
     if (app->cluster && app->cluster->error)
         return app->cluster->error->message;
     if (app->pass_error)
@@ -153,7 +154,8 @@ static bool is_progressing(const App *app) {
     const char *goal = app->record.pinned_revision ? app->record.pinned_revision : newest;
     if (!goal || !text_equal(goal, app->record.revision) || pass_message(app->pass))
         return true;
-    return app->record.state != APP_SYNCED && app->record.state != APP_OUT_OF_SYNC && !app_is_at_rest(app);
+    return app->record.state != APP_SYNCED && app->record.state != APP_OUT_OF_SYNC &&
+           !app_is_at_rest(app);
 }
 
 static AppState state_of(const App *app, unsigned finding_types, char **out_message) {
@@ -175,7 +177,8 @@ static AppState state_of(const App *app, unsigned finding_types, char **out_mess
     if (app->retired)
         *out_message = must_strdup("no longer configured");
     else if (app->record.pinned_revision)
-        *out_message = must_format("rolled back from %.7s, until a new commit or `syncctl sync`", app->record.pinned_over);
+        *out_message = must_format("rolled back from %.7s, until a new commit or `syncctl sync`",
+                                   app->record.pinned_over);
     return finding_types & FINDINGS_OUT_OF_SYNC ? APP_OUT_OF_SYNC : APP_SYNCED;
 }
 

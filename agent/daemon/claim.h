@@ -30,10 +30,10 @@ struct Claim {
     bool blocks : 1; /* It is pruned ahead of the apply that it blocks. */
     bool awaits_retry : 1;
     bool lacked_secrets : 1; /* A repair had to wait for `secret_body`. */
-    bool awaited : 1; /* A prune waits for this workload to roll out. */
-    bool judged : 1;  /* It is stale, and looking again would change nothing. */
-    bool inherited : 1; /* An earlier process recorded it. */
-    bool unsaved : 1; /* Only its fingerprint is newer than the ledger's, which can wait. */
+    bool awaited : 1;        /* A prune waits for this workload to roll out. */
+    bool judged : 1;         /* It is stale, and looking again would change nothing. */
+    bool inherited : 1;      /* An earlier process recorded it. */
+    bool unsaved : 1;        /* Only its fingerprint is newer than the ledger's, which can wait. */
 };
 
 /* "group/Kind/namespace/name": an object's identity, whatever its apiVersion. */

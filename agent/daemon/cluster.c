@@ -90,7 +90,8 @@ void cluster_set_error(Cluster *cluster, Error *error) {
         if (now - cluster->failed_at > MINUTES)
             cluster->failures = 0;
         cluster->failed_at = now;
-        timer_start(&cluster->retry_timer, cluster_retry_delay(cluster->failures++), start_refresh, cluster);
+        timer_start(&cluster->retry_timer, cluster_retry_delay(cluster->failures++), start_refresh,
+                    cluster);
     }
     daemon_review(cluster->daemon);
 }

@@ -24,9 +24,9 @@ struct Cluster {
     bool watches_outdated;
     bool warned_of_watch;
     Survey *survey;
-    Vector surveyed_apps; /* Those for which the survey in hand looks. */
+    Vector surveyed_apps;  /* Those for which the survey in hand looks. */
     bool survey_is_narrow; /* It also looks in the namespaces of those apps. */
-    bool is_restricted;   /* Some kinds may be listed only namespace by namespace. */
+    bool is_restricted;    /* Some kinds may be listed only namespace by namespace. */
 };
 
 /* Adds a cluster to the daemon, or gives the one of that name another kubeconfig. */

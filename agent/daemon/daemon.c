@@ -5,6 +5,7 @@
 
 #include "agent/daemon/claim.h"
 #include "agent/daemon/cluster.h"
+#include "agent/daemon/diff.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/recover.h"
 #include "agent/daemon/state_folder.h"
@@ -63,7 +64,7 @@ static void stop_engine(Daemon *daemon) {
     while (daemon->clusters.count > 0)
         cluster_free(daemon->clusters.items[0]);
     VECTOR_EACH (GitSource, source, &daemon->sources)
-        source_free(source);
+        git_source_free(source);
     vector_clear(&daemon->sources);
     store_close(TAKE(daemon->store));
     timer_stop(&daemon->review_timer);
@@ -127,7 +128,8 @@ static void remove_spent_apps(Daemon *daemon) {
             continue;
         DAEMON_NOTIFY(daemon, app_removed, app);
         MAP_EACH (slot, &app->claims)
-            store_delete_object(daemon->store, app->record.name, ((Claim *)slot->value)->record.row);
+            store_delete_object(daemon->store, app->record.name,
+                                ((Claim *)slot->value)->record.row);
         store_delete_app(daemon->store, app->record.name);
         app_free(app);
     }
@@ -145,6 +147,8 @@ static void review(void *context) {
         app_advance(app);
     VECTOR_EACH (Cluster, cluster, &daemon->clusters)
         cluster_advance(cluster);
+    VECTOR_EACH (Diff, diff, &daemon->diffs)
+        diff_advance(diff);
     remove_spent_apps(daemon);
     VECTOR_EACH (App, app, &daemon->apps)
         app_publish(app);
@@ -163,14 +167,16 @@ static void on_fetched(void *context, GitSource *source) {
     Daemon *daemon = context;
     /* A mirror that has been mended gives the same commit another chance. */
     VECTOR_EACH (App, app, &daemon->apps)
-        if (app->source == source && app->pass_error && app->pass_error->kind == ERROR_CORRUPT && !source_error(source))
+        if (app->source == source && app->pass_error && app->pass_error->kind == ERROR_CORRUPT &&
+            !source_error(source))
             app->pass_wanted = true;
     daemon_review(daemon);
 }
 
 static void put_clusters(Daemon *daemon, const Config *config) {
     VECTOR_EACH (const ClusterConfig, cluster, &config->clusters)
-        cluster_put(daemon, cluster->name, &(KubeconfigSource){.path = cluster->kubeconfig, .context = cluster->context});
+        cluster_put(daemon, cluster->name,
+                    &(KubeconfigSource){.path = cluster->kubeconfig, .context = cluster->context});
 }
 
 static void put_sources(Daemon *daemon, const Config *config) {
@@ -206,15 +212,17 @@ static void put_apps(Daemon *daemon, const Config *config) {
 
 static void remove_unconfigured(Daemon *daemon, const Config *old, const Config *config) {
     VECTOR_EACH (const SourceConfig, settings, &old->sources) {
-        GitSource *source = config_source(config, settings->name) ? NULL : daemon_source(daemon, settings->name);
+        GitSource *source =
+            config_source(config, settings->name) ? NULL : daemon_source(daemon, settings->name);
         VECTOR_EACH (App, app, &daemon->apps)
             if (source && app->source == source)
                 app_undefine(app);
         if (vector_remove(&daemon->sources, source))
-            source_free(source);
+            git_source_free(source);
     }
     VECTOR_EACH (const ClusterConfig, settings, &old->clusters) {
-        Cluster *cluster = config_cluster(config, settings->name) ? NULL : daemon_cluster(daemon, settings->name);
+        Cluster *cluster =
+            config_cluster(config, settings->name) ? NULL : daemon_cluster(daemon, settings->name);
         if (!cluster)
             continue;
         VECTOR_EACH (App, app, &daemon->apps) {
@@ -285,12 +293,14 @@ static Error *start_engine(Daemon *daemon) {
     put_clusters(daemon, daemon->config);
     TRY(state_folder_load(daemon));
     if (daemon->mode != RUN_REQUEST)
-        store_set_setting(daemon->store, LAST_RUN_SETTING, daemon->mode == RUN_ONCE ? "once" : "daemon");
+        store_set_setting(daemon->store, LAST_RUN_SETTING,
+                          daemon->mode == RUN_ONCE ? "once" : "daemon");
     put_sources(daemon, daemon->config);
     put_apps(daemon, daemon->config);
     VECTOR_EACH (App, app, &daemon->apps)
         app_publish(app);
-    return error_wrap(store_commit(daemon->store), "cannot write the ledger in %s", daemon->config->state_dir);
+    return error_wrap(store_commit(daemon->store), "cannot write the ledger in %s",
+                      daemon->config->state_dir);
 }
 
 Error *daemon_start(Daemon *daemon) {
@@ -345,6 +355,7 @@ void daemon_free(Daemon *daemon) {
     vector_clear(&daemon->apps);
     vector_clear(&daemon->clusters);
     vector_clear(&daemon->observers);
+    vector_clear(&daemon->diffs);
     map_clear(&daemon->apps_by_name);
     error_free(daemon->fault);
     config_free(&daemon->config);

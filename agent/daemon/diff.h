@@ -18,3 +18,7 @@ typedef void DiffCallback(void *context, Error *error, Node *document);
 Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback, void *context);
 /* NULL is accepted. */
 void diff_cancel(Diff *diff);
+
+/* For the daemon: its part in a review, and the news that an app's definition is going away. */
+void diff_advance(Diff *diff);
+void diff_forget_app(Diff *diff, const App *app);

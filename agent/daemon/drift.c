@@ -24,9 +24,11 @@ static bool is_enforced(const Claim *claim) {
 
 /* The ledger's findings may rest on things that an equal fingerprint says nothing of. */
 static bool needs_fresh_look(const Claim *claim) {
-    bool removes_foreign = claim->app->config->exclusive && (claim->finding_types & FINDING_BIT(FINDING_FOREIGN));
+    bool removes_foreign =
+        claim->app->config->exclusive && (claim->finding_types & FINDING_BIT(FINDING_FOREIGN));
     bool lost_its_hold = (claim->record.flags & OBJECT_NEEDS_CARE) && claim->holds.count == 0;
-    return !claim->verified && ((claim->finding_types & FINDINGS_OUT_OF_SYNC) || removes_foreign || lost_its_hold);
+    return !claim->verified &&
+           ((claim->finding_types & FINDINGS_OUT_OF_SYNC) || removes_foreign || lost_its_hold);
 }
 
 static void note_state(Claim *claim, uint64_t fingerprint) {
@@ -37,8 +39,9 @@ static void note_state(Claim *claim, uint64_t fingerprint) {
     if (claim->errand) {
         claim->seen_meanwhile = true;
         claim->seen_fingerprint = fingerprint;
-    } else if (is_enforced(claim) && (fingerprint != claim->record.fingerprint || needs_fresh_look(claim) ||
-                                      (!fingerprint && claim->record.uid))) {
+    } else if (is_enforced(claim) &&
+               (fingerprint != claim->record.fingerprint || needs_fresh_look(claim) ||
+                (!fingerprint && claim->record.uid))) {
         claim_doubt(claim);
     } else if (is_enforced(claim)) {
         claim->verified = true;
@@ -50,7 +53,8 @@ static void on_object(void *context, const KubeKind *kind, KubeEvent event, Node
     AUTO_ARENA Arena arena = {0};
     ObjectId id = {kind->group, kind->kind, NODE_TEXT(object, "metadata", "namespace"),
                    NODE_TEXT(object, "metadata", "name")};
-    for (Claim *claim = map_get(&cluster->claims, object_key(&arena, &id)); claim; claim = claim->next) {
+    for (Claim *claim = map_get(&cluster->claims, object_key(&arena, &id)); claim;
+         claim = claim->next) {
         claim->listed = true;
         note_state(claim, event == KUBE_DELETED ? 0 : claim_fingerprint(claim, object));
         if (event == KUBE_DELETED && claim->record.standing == STANDING_STALE && claim->judged) {
@@ -65,7 +69,8 @@ static void each_claim_of(const Cluster *cluster, const KubeKind *kind, const ch
                           void (*visit)(Claim *claim)) {
     MAP_EACH (slot, &cluster->claims) {
         const ObjectId *id = &((Claim *)slot->value)->record.id;
-        if (!object_is(id, kind->group, kind->kind) || (namespace && !text_equal(id->namespace, namespace)))
+        if (!object_is(id, kind->group, kind->kind) ||
+            (namespace && !text_equal(id->namespace, namespace)))
             continue;
         for (Claim *claim = slot->value; claim; claim = claim->next)
             visit(claim);
@@ -139,7 +144,8 @@ static void on_crd(void *context, Node *crd) {
     doubt_resources(context, NODE_TEXT(crd, "metadata", "name"), crd_mark(crd));
 }
 
-static const WatchesHandlers handlers = {on_list_begun, on_object, on_list_complete, on_failed, on_crd};
+static const WatchesHandlers handlers = {on_list_begun, on_object, on_list_complete, on_failed,
+                                         on_crd};
 
 static WatchNeed need_of(const Claim *claim) {
     return (WatchNeed){
@@ -173,7 +179,8 @@ static void want_watches(Cluster *cluster, Arena *arena, const Claim *claim) {
 void drift_update_watches(Cluster *cluster) {
     AUTO_ARENA Arena arena = {0};
     if (!cluster->watches)
-        cluster->watches = watches_new(cluster->client, cluster->daemon->mode == RUN_DAEMON, &handlers, cluster);
+        cluster->watches =
+            watches_new(cluster->client, cluster->daemon->mode == RUN_DAEMON, &handlers, cluster);
     Vector unverified = {0};
     watches_begin(cluster->watches);
     MAP_EACH (slot, &cluster->claims) {
@@ -232,7 +239,8 @@ static void note_failed_repair(Claim *claim, const ErrandResult *result) {
         return;
     claim->awaits_retry = true;
     if (!timer_is_running(&app->retry_timer))
-        timer_start(&app->retry_timer, cluster_retry_delay(app->repair_failures++), on_retry_due, app);
+        timer_start(&app->retry_timer, cluster_retry_delay(app->repair_failures++), on_retry_due,
+                    app);
 }
 
 static void count_repair(App *app) {

@@ -110,7 +110,8 @@ static void on_adjusted(void *context, KubeReply *reply) {
 
 static void send_adjustment(Errand *errand, const Node *document) {
     bool is_patch = node_is_list(document);
-    KubeWrite write = {.manager = AUXILIARY_MANAGER, .body = json_text(&errand->arena, document, 0)};
+    KubeWrite write = {.manager = AUXILIARY_MANAGER,
+                       .body = json_text(&errand->arena, document, 0)};
     errand_send(errand,
                 is_patch ? kube_json_patch_request(&errand->arena, &errand->ref, &write)
                          : kube_apply_request(&errand->arena, &errand->ref, &write),
@@ -259,7 +260,8 @@ static bool follow_up_drops(Errand *errand) {
     if (is_dry(errand) || errand->rewrites >= MOST_REWRITES)
         return false;
     uint64_t before = errand->order.claim->record.schema_mark;
-    bool is_new_schema = before ? before != crd_mark(errand->crd) : errand->order.target && errand->order.target->crd;
+    bool is_new_schema = before ? before != crd_mark(errand->crd)
+                                : errand->order.target && errand->order.target->crd;
     Vector findings = {0};
     if (!is_new_schema || drops_explain(&errand->arena, &errand->id, errand->wanted, errand->crd,
                                         &errand->plan.dropped, &findings))
@@ -280,7 +282,8 @@ static bool count_takebacks(Errand *errand) {
         if (!change->is_drift || !change->by_controller || change->field_path == counted)
             continue;
         counted = change->field_path;
-        has_won |= holds_count_takeback(errand->order.claim, counted, change->manager, change->sent_hash);
+        has_won |=
+            holds_count_takeback(errand->order.claim, counted, change->manager, change->sent_hash);
     }
     return has_won;
 }
@@ -359,8 +362,10 @@ static void take_next_step(Errand *errand) {
         return;
     }
     errand->tenure = errand->plan.tenure;
-    if (!errand->is_answer && !errand->result.wrote)
+    if (!errand->is_answer && !errand->result.wrote) {
         errand->result.changes = errand->plan.changes;
+        errand->result.creates = !errand->live && errand->plan.body;
+    }
     if (errand_is_terminating(errand) && errand->result.recreates)
         errand_read_later(errand, backoff_delay(errand->steps, 10 * MILLISECONDS, SECONDS));
     else if (errand_is_terminating(errand))
@@ -380,7 +385,8 @@ void errand_begin(Errand *errand) {
         errand_finish(errand, errand->ref.kind ? KUBE_SERVER_FAULT : KUBE_KIND_NOT_SERVED, error);
     } else if (errand_may_write_unread(errand)) {
         send_body(errand);
-    } else if (target && !target->is_served && is_dry(errand) && errand->order.mode != ERRAND_CHECK) {
+    } else if (target && !target->is_served && is_dry(errand) &&
+               errand->order.mode != ERRAND_CHECK) {
         take_next_step(errand);
     } else {
         errand_read(errand);

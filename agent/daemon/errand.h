@@ -27,6 +27,7 @@ typedef struct {
     Error *error; /* Names the object and its file. TAKE() it to keep it. */
     KubeFault fault;
     bool existed;
+    bool creates; /* It was read, is absent, and is not left alone. */
     bool wrote;
     bool recreates;  /* By `force`. */
     Vector changes;  /* Change: what differed from the live object, if that was read first. */

@@ -22,7 +22,8 @@ Error *errand_load(Errand *errand) {
     const Target *target = errand->order.target;
     const Claim *claim = errand_claim(errand);
     if (claim && claim->record.standing != STANDING_INTENDED)
-        store_leaves(errand->app->daemon->store, &errand->arena, claim->record.row, &errand->recorded);
+        store_leaves(errand->app->daemon->store, &errand->arena, claim->record.row,
+                     &errand->recorded);
     errand->sheet = errand->recorded.sheet;
     errand->had_secrets = claim && (claim->record.flags & OBJECT_HAS_SECRETS);
     if (target) {
@@ -41,8 +42,10 @@ Error *errand_load(Errand *errand) {
     if (errand->has_secrets && !claim->secret_body)
         return error_new(ERROR_TRANSIENT, "its secrets are known only once it has been rendered");
     if (errand->has_secrets)
-        errand->body = (Bytes){arena_strdup(&errand->arena, claim->secret_body), strlen(claim->secret_body)};
-    return errand->ref.kind ? NULL : error_new(ERROR_TRANSIENT, "the cluster does not serve its kind");
+        errand->body =
+            (Bytes){arena_strdup(&errand->arena, claim->secret_body), strlen(claim->secret_body)};
+    return errand->ref.kind ? NULL
+                            : error_new(ERROR_TRANSIENT, "the cluster does not serve its kind");
 }
 
 Error *errand_parse(Errand *errand) {
@@ -58,7 +61,8 @@ static Node *recorded_tree(Errand *errand) {
     Node *tree = NULL;
     AUTO_ERROR Error *error = NULL;
     if (errand->recorded.body.length > 0)
-        error = manifest_tree(&errand->arena, errand->recorded.body, errand->recorded.origins, &tree);
+        error =
+            manifest_tree(&errand->arena, errand->recorded.body, errand->recorded.origins, &tree);
     return tree;
 }
 
@@ -75,8 +79,9 @@ static Vector exemptions_of(Errand *errand) {
     Vector exemptions = {0};
     const Claim *claim = errand_claim(errand);
     VECTOR_EACH (const Hold, hold, claim ? &claim->holds : &(Vector){0})
-        add_exemption(arena, &exemptions,
-                      (Exemption){hold->record.path, hold->record.contestant, hold->record.sent_hash});
+        add_exemption(
+            arena, &exemptions,
+            (Exemption){hold->record.path, hold->record.contestant, hold->record.sent_hash});
     VECTOR_EACH (const IgnoreRule, rule, &errand->app->config->ignore) {
         Selector *selector = NULL;
         AUTO_ERROR Error *error = selector_parse(arena, rule->target, &selector);
@@ -198,7 +203,8 @@ Error *errand_explain(Errand *errand, Error *error) {
     if (!error || !errand->wanted)
         return error;
     if (errand->has_secrets)
-        text_replace(&error->message, secrets_scrub(&errand->arena, errand->wanted, error->message));
+        text_replace(&error->message,
+                     secrets_scrub(&errand->arena, errand->wanted, error->message));
     const Node *culprit = node_named_in(errand, error->message);
     const Origin *origin = culprit ? &culprit->origin : &errand->wanted->origin;
     error_wrap(error, "%s", object_label(&errand->arena, &errand->id));

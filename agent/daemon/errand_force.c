@@ -54,7 +54,8 @@ static void on_fallout(void *context, Error *error) {
     }
     PruneDecision decision = decide(errand, all_switches(errand));
     if (decision.action != PRUNE_DELETE) {
-        const char *reason = decision.action == PRUNE_FORGET ? "the app has never applied it" : decision.reason;
+        const char *reason =
+            decision.action == PRUNE_FORGET ? "the app has never applied it" : decision.reason;
         refuse(errand, arena_format(&errand->arena, "`force` did not re-create it: %s.", reason));
         return;
     }
@@ -83,9 +84,11 @@ void errand_recreate(Errand *errand, Error *refusal) {
         refuse(errand, "`force` never re-creates a Namespace or a CRD.");
         return;
     }
-    errand->doomed = (FalloutSubject){.object = errand->ref, .uid = NODE_TEXT(errand->live, "metadata", "uid")};
+    errand->doomed =
+        (FalloutSubject){.object = errand->ref, .uid = NODE_TEXT(errand->live, "metadata", "uid")};
     errand->doomed_list = (Vector){0};
     vector_push(&errand->arena, &errand->doomed_list, &errand->doomed);
-    errand->fallout = fallout_search(app->cluster->client, app->cluster->discovery, app->impersonate,
-                                     &errand->arena, &errand->doomed_list, NULL, on_fallout, errand);
+    errand->fallout =
+        fallout_search(app->cluster->client, app->cluster->discovery, app->impersonate,
+                       &errand->arena, &errand->doomed_list, NULL, on_fallout, errand);
 }

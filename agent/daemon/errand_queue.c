@@ -4,7 +4,9 @@
 #include "agent/daemon/errand_state.h"
 
 /* Twice what the client sends at once, so that it is never left waiting. */
-enum { MOST_BEGUN = 64 };
+enum {
+    MOST_BEGUN = 64
+};
 
 static bool records(const ErrandOrder *order) {
     return order->mode == ERRAND_APPLY || order->mode == ERRAND_OBSERVE;

@@ -13,8 +13,9 @@
 
 static void add_drift(Errand *errand, const char *path, const Origin *origin, const char *message) {
     Finding *finding = ARENA_NEW(&errand->arena, Finding);
-    *finding = (Finding){FINDING_DRIFT, object_label(&errand->arena, &errand->id), path, message,
-                         origin->file, origin->line};
+    *finding = (Finding){FINDING_DRIFT, object_label(&errand->arena, &errand->id),
+                         path,          message,
+                         origin->file,  origin->line};
     vector_push(&errand->arena, &errand->result.findings, finding);
 }
 
@@ -59,7 +60,8 @@ void errand_gather_findings(Errand *errand) {
 }
 
 static bool bytes_equal(Bytes left, Bytes right) {
-    return left.length == right.length && (left.length == 0 || memcmp(left.data, right.data, left.length) == 0);
+    return left.length == right.length &&
+           (left.length == 0 || memcmp(left.data, right.data, left.length) == 0);
 }
 
 static Node *tree_of(Errand *errand, Bytes body, Bytes origins) {
@@ -83,11 +85,14 @@ static void record_leaves(Errand *errand, Claim *claim) {
     const Leaves *old = &errand->recorded;
     Leaves leaves = {masked_body(errand), errand->origins, errand->sheet};
     bool has_new_body = !bytes_equal(old->body, leaves.body);
-    if (has_new_body || !bytes_equal(old->origins, leaves.origins) || !bytes_equal(old->sheet, leaves.sheet))
+    if (has_new_body || !bytes_equal(old->origins, leaves.origins) ||
+        !bytes_equal(old->sheet, leaves.sheet))
         store_save_leaves(errand->app->daemon->store, claim->record.row, &leaves);
-    Node *before = has_new_body && old->body.length > 0 ? tree_of(errand, old->body, old->origins) : NULL;
+    Node *before =
+        has_new_body && old->body.length > 0 ? tree_of(errand, old->body, old->origins) : NULL;
     if (before)
-        revisions_record(claim, before, tree_of(errand, leaves.body, leaves.origins), errand->order.commit);
+        revisions_record(claim, before, tree_of(errand, leaves.body, leaves.origins),
+                         errand->order.commit);
 }
 
 /* Nobody else has anything in it, but it may have been made empty before the app came. If the
@@ -97,7 +102,8 @@ static Tenure tenure_of_unshared(const Errand *errand, const Claim *claim) {
     const char *born = NODE_TEXT(errand->live, "metadata", "creationTimestamp");
     bool was_resumed = claim->inherited && !claim->record.uid;
     bool made_it = self && strcmp(NODE_TEXT(self->entry, "time"), born) <= 0;
-    return was_resumed || made_it || claim->record.standing == STANDING_RECOVERED ? TENURE_WHOLE : TENURE_JOINED;
+    return was_resumed || made_it || claim->record.standing == STANDING_RECOVERED ? TENURE_WHOLE
+                                                                                  : TENURE_JOINED;
 }
 
 static void record_kind_names(Errand *errand, const KubeKind *kind) {
@@ -105,9 +111,11 @@ static void record_kind_names(Errand *errand, const KubeKind *kind) {
     if (vector_contains(&cluster->named_kinds, kind) || !errand->order.target->is_served)
         return;
     vector_push(NULL, &cluster->named_kinds, kind);
-    char *names = arena_format(&errand->arena, "%s,%s,%s", kind->plural, kind->singular, kind->short_names);
+    char *names =
+        arena_format(&errand->arena, "%s,%s,%s", kind->plural, kind->singular, kind->short_names);
     while (names)
-        store_add_kind_name(errand->app->daemon->store, kind->group, kind->kind, strsep(&names, ","));
+        store_add_kind_name(errand->app->daemon->store, kind->group, kind->kind,
+                            strsep(&names, ","));
 }
 
 static void adopt_target(Errand *errand, Claim *claim) {
@@ -136,7 +144,8 @@ static void record_repairs(Errand *errand, const Claim *claim) {
         const char *manager = change->manager ? change->manager : "someone";
         LeafChange event = {change->path, NULL, manager, change->live, time(NULL)};
         store_add_leaf_change(app->daemon->store, claim->record.row, &event);
-        log_info(app->record.name, "repaired %s of %s, which %s had changed", change->path, label, manager);
+        log_info(app->record.name, "repaired %s of %s, which %s had changed", change->path, label,
+                 manager);
         DAEMON_NOTIFY(app->daemon, drift_repaired, app, label, change->path, change->manager);
     }
 }
@@ -148,13 +157,15 @@ void errand_record(Errand *errand) {
     bool must_save = errand->order.target || errand->result.wrote;
     if (errand->order.mode == ERRAND_APPLY && errand->view && errand->view->by_role[ROLE_SELF]) {
         const char *uid = NODE_TEXT(errand->live, "metadata", "uid");
-        record->tenure = errand->tenure != TENURE_NONE ? errand->tenure : tenure_of_unshared(errand, claim);
+        record->tenure =
+            errand->tenure != TENURE_NONE ? errand->tenure : tenure_of_unshared(errand, claim);
         must_save |= !text_equal(record->uid, uid);
         claim_set_uid(claim, uid);
     }
     if (errand->order.target)
         adopt_target(errand, claim);
-    record->flags = (errand->has_secrets ? OBJECT_HAS_SECRETS : 0) | (errand->plan.needs_care ? OBJECT_NEEDS_CARE : 0);
+    record->flags = (errand->has_secrets ? OBJECT_HAS_SECRETS : 0) |
+                    (errand->plan.needs_care ? OBJECT_NEEDS_CARE : 0);
     record->schema_mark = errand->plan.dropped.count > 0 ? crd_mark(errand->crd) : 0;
     record->fingerprint = errand->live ? claim_fingerprint(claim, errand->live) : 0;
     must_save |= record->tenure != before.tenure || record->flags != before.flags ||

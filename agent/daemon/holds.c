@@ -8,7 +8,9 @@
 #include "transform/base/text.h"
 #include "transform/tree/path.h"
 
-enum { TAKEBACKS_TO_WIN = 3 };
+enum {
+    TAKEBACKS_TO_WIN = 3
+};
 #define CONTEST_WINDOW (10 * MINUTES)
 #define CONTEST_TRUCE HOURS
 

@@ -21,7 +21,8 @@ static bool mentions(const char *text, const char *name) {
 static bool is_policy_for(const ObjectId *policy, const char *message) {
     const char *kind = policy->kind;
     if (object_is_admission(policy))
-        return text_contains(message, text_contains(kind, "Webhook") ? "webhook" : "AdmissionPolicy");
+        return text_contains(message,
+                             text_contains(kind, "Webhook") ? "webhook" : "AdmissionPolicy");
     if (text_equal(kind, "LimitRange"))
         return text_contains(message, " per ");
     if (TEXT_IS_ONE_OF(kind, "ConfigMap", "Secret"))
@@ -29,7 +30,8 @@ static bool is_policy_for(const ObjectId *policy, const char *message) {
     return object_stage(policy) == 1 && mentions(message, policy->name);
 }
 
-bool refusal_needs(const Target *target, KubeFault fault, const char *message, const Target *provider) {
+bool refusal_needs(const Target *target, KubeFault fault, const char *message,
+                   const Target *provider) {
     const ObjectId *id = &provider->id;
     if (provider == target->crd)
         return true;
@@ -39,7 +41,8 @@ bool refusal_needs(const Target *target, KubeFault fault, const char *message, c
     if (fault == KUBE_INVALID)
         return object_is(id, "", "Service") && text_contains(message, "already allocated");
     bool is_near = !*id->namespace || text_equal(id->namespace, target->id.namespace);
-    bool is_by_policy = fault == KUBE_FORBIDDEN || fault == KUBE_ADMISSION_DENIED || fault == KUBE_NOT_FOUND;
+    bool is_by_policy =
+        fault == KUBE_FORBIDDEN || fault == KUBE_ADMISSION_DENIED || fault == KUBE_NOT_FOUND;
     return is_near && is_by_policy && is_policy_for(id, message);
 }
 

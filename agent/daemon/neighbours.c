@@ -17,7 +17,8 @@ static bool has_rendered(const App *app) {
 Neighbours neighbours_of(const App *app) {
     Neighbours neighbours = {0};
     VECTOR_EACH (const App, other, &app->daemon->apps) {
-        if (other == app || other->cluster != app->cluster || !other->config || other->config->observe)
+        if (other == app || other->cluster != app->cluster || !other->config ||
+            other->config->observe)
             continue;
         vector_push(NULL, &neighbours.apps, other);
         /* A renamed app's source may have been renamed with it. */
@@ -37,17 +38,23 @@ void neighbours_clear(Neighbours *neighbours) {
 
 Wait neighbours_wait(const Neighbours *neighbours, Arena *arena, const Claim *claim) {
     if (neighbours->lagging)
-        return (Wait){arena_format(arena, "it may be moving to the app %s, which has not rendered this revision",
-                                   neighbours->lagging->record.name),
-                      neighbours->lag_is_brief};
+        return (Wait){
+            arena_format(arena,
+                         "it may be moving to the app %s, which has not rendered this revision",
+                         neighbours->lagging->record.name),
+            neighbours->lag_is_brief};
     VECTOR_EACH (const App, other, &neighbours->apps) {
         if (!app_wants(other, claim->key))
             continue;
         const Claim *theirs = map_get(&other->claims, claim->key);
-        bool has_applied = theirs && theirs->record.standing == STANDING_ENFORCED && !theirs->in_pass;
-        bool is_repairing = has_applied && app_is_active(other) && other->enforcing && (theirs->doubted || theirs->errand);
+        bool has_applied =
+            theirs && theirs->record.standing == STANDING_ENFORCED && !theirs->in_pass;
+        bool is_repairing = has_applied && app_is_active(other) && other->enforcing &&
+                            (theirs->doubted || theirs->errand);
         if (!has_applied || is_repairing)
-            return (Wait){arena_format(arena, "it is moving to the app %s, which has not applied it yet", other->record.name),
+            return (Wait){arena_format(arena,
+                                       "it is moving to the app %s, which has not applied it yet",
+                                       other->record.name),
                           is_repairing || is_at_work(other)};
     }
     return (Wait){0};

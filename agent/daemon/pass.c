@@ -113,7 +113,8 @@ static void fail(Pass *pass, Error *error) {
     ErrorKind kind = error->kind;
     const char *enforced = app->record.revision;
     if (pass->created + pass->changed > 0)
-        error_hint(error, "The rest of revision %.7s was applied; nothing was pruned.", pass->commit);
+        error_hint(error, "The rest of revision %.7s was applied; nothing was pruned.",
+                   pass->commit);
     else if (enforced && !text_equal(enforced, pass->commit))
         error_hint(error, "Nothing was applied; the cluster is still at revision %.7s.", enforced);
     stop_work(pass);
@@ -161,7 +162,8 @@ void pass_become_ready(Pass *pass) {
 
 static bool trailer_names(const PruneTrailer *trailer, const App *app) {
     const char *last_part = strrchr(app->record.name, '/');
-    return text_equal(trailer->app, app->record.name) || (last_part && text_equal(trailer->app, last_part + 1));
+    return text_equal(trailer->app, app->record.name) ||
+           (last_part && text_equal(trailer->app, last_part + 1));
 }
 
 static void honour_trailers(Pass *pass) {
@@ -172,7 +174,8 @@ static void honour_trailers(Pass *pass) {
         else if (trailer_names(trailer, app))
             recall_trailer(app, trailer->commit);
         VECTOR_EACH (App, other, &app->daemon->apps)
-            if (other->retired && text_equal(other->record.source, app->record.source) && trailer_names(trailer, other))
+            if (other->retired && text_equal(other->record.source, app->record.source) &&
+                trailer_names(trailer, other))
                 prune_confirm_absent(other, &(Targets){0});
     }
 }
@@ -236,7 +239,8 @@ static void record_moved_lines(App *app, const Target *target) {
     Claim *claim = target_claim(app, target);
     AUTO_ARENA Arena arena = {0};
     Leaves leaves;
-    if (!target_is_recorded(app, target) || claim->record.origins_digest == target->origins_digest ||
+    if (!target_is_recorded(app, target) ||
+        claim->record.origins_digest == target->origins_digest ||
         !store_leaves(app->daemon->store, &arena, claim->record.row, &leaves))
         return;
     leaves.origins = target->manifest->origins;
@@ -275,8 +279,9 @@ static bool dependencies_are_ready(Pass *pass) {
         const App *other = daemon_app(app->daemon, reference->name);
         if (is_ready(other))
             continue;
-        AUTO_FREE char *message = must_format("waiting for the app %s%s", reference->name,
-                                              other && other->config ? "" : ", which is not defined");
+        AUTO_FREE char *message =
+            must_format("waiting for the app %s%s", reference->name,
+                        other && other->config ? "" : ", which is not defined");
         pass_set_message(pass, message);
         text_replace(&pass->dependency, reference->name);
         app->enforcing = true;
@@ -294,13 +299,6 @@ static void on_discovered(void *context, Error *error) {
     daemon_review(pass->app->daemon);
 }
 
-static bool has_unknown_kind(const Targets *targets) {
-    VECTOR_EACH (const Target, target, &targets->list)
-        if (!target->kind)
-            return true;
-    return false;
-}
-
 static void resolve(Pass *pass) {
     App *app = pass->app;
     arena_free(&pass->arena);
@@ -310,7 +308,7 @@ static void resolve(Pass *pass) {
         fail(pass, error);
         return;
     }
-    if (has_unknown_kind(&pass->targets) && !pass->has_discovered) {
+    if (targets_have_unknown_kind(&pass->targets) && !pass->has_discovered) {
         pass->has_discovered = true;
         pass->stage = PASS_DISCOVERING;
         pass->refresh = kube_discovery_refresh(app->cluster->discovery, on_discovered, pass);
@@ -379,7 +377,8 @@ void pass_start(App *app) {
     const char *newest = source_commit(app->source);
     const char *pinned = app->record.pinned_revision;
     Pass *pass = NEW(Pass);
-    *pass = (Pass){.app = app, .commit = must_strdup(pinned ? pinned : newest), .began = monotonic_now()};
+    *pass = (Pass){
+        .app = app, .commit = must_strdup(pinned ? pinned : newest), .began = monotonic_now()};
     app->pass = pass;
     app->deleted = 0;
     error_clear(&app->pass_error);
@@ -406,7 +405,8 @@ static bool is_busy(const Pass *pass, size_t depth) {
     const App *other = daemon_app(app->daemon, pass->dependency);
     if (!other || depth > app->daemon->apps.count)
         return false;
-    return is_ready(other) || app_pass_is_due(other) || (other->pass && is_busy(other->pass, depth + 1));
+    return is_ready(other) || app_pass_is_due(other) ||
+           (other->pass && is_busy(other->pass, depth + 1));
 }
 
 bool pass_is_busy(const Pass *pass) {

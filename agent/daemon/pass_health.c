@@ -11,7 +11,8 @@ static void add_subject(Arena *arena, Vector *subjects, KubeRef ref) {
     vector_push(arena, subjects, copy);
 }
 
-static const KubeKind *kind_of_check(Arena *arena, const Cluster *cluster, const ObjectReference *check) {
+static const KubeKind *kind_of_check(Arena *arena, const Cluster *cluster,
+                                     const ObjectReference *check) {
     if (check->api_version)
         return kube_discovery_find(cluster->discovery, check->api_version, check->kind);
     Vector kinds = kube_discovery_kinds(cluster->discovery, arena, KUBE_VERB_GET);
@@ -25,11 +26,14 @@ static Error *add_health_checks(Arena *arena, const App *app, Vector *subjects) 
     VECTOR_EACH (const ObjectReference, check, &app->config->health_checks) {
         const KubeKind *kind = kind_of_check(arena, app->cluster, check);
         if (!kind)
-            return error_at(&check->origin, "the cluster does not serve the kind %s of this health check", check->kind);
+            return error_at(&check->origin,
+                            "the cluster does not serve the kind %s of this health check",
+                            check->kind);
         const char *namespace = check->namespace ? check->namespace : app->config->namespace;
         if (!namespace)
-            namespace = arena_strdup(arena, kube_client_namespace(app->cluster->client));
-        add_subject(arena, subjects, (KubeRef){kind, kind->namespaced ? namespace : "", check->name});
+        namespace = arena_strdup(arena, kube_client_namespace(app->cluster->client));
+        add_subject(arena, subjects,
+                    (KubeRef){kind, kind->namespaced ? namespace : "", check->name});
     }
     return NULL;
 }
@@ -55,7 +59,10 @@ static void fail_health(Pass *pass, const char *how) {
     const char *healthy = app->record.healthy_revision;
     bool rolls_back = app->config->rollback && healthy && !text_equal(healthy, pass->commit) &&
                       !app->record.pinned_revision;
-    AUTO_FREE char *reason = rolls_back ? must_format("%s\n  Rolled back to %.7s, until the next commit.", error->message, healthy) : NULL;
+    AUTO_FREE char *reason = rolls_back
+                                 ? must_format("%s\n  Rolled back to %.7s, until the next commit.",
+                                               error->message, healthy)
+                                 : NULL;
     pass_report_failure(pass, error);
     if (reason)
         app_pin(app, healthy, reason);
@@ -63,7 +70,8 @@ static void fail_health(Pass *pass, const char *how) {
 
 static void on_timeout(void *context) {
     Pass *pass = context;
-    AUTO_FREE char *how = must_format("was not healthy within %gs", (double)pass->app->config->timeout / SECONDS);
+    AUTO_FREE char *how =
+        must_format("was not healthy within %gs", (double)pass->app->config->timeout / SECONDS);
     fail_health(pass, how);
 }
 
@@ -103,5 +111,6 @@ void pass_wait_for_health(Pass *pass) {
         add_own_objects(&arena, app, &subjects);
     pass->stage = PASS_WAITING;
     timer_start(&pass->timer, config->timeout, on_timeout, pass);
-    pass->health_wait = health_wait_start(app->cluster->client, app->impersonate, &subjects, false, on_verdict, pass);
+    pass->health_wait = health_wait_start(app->cluster->client, app->impersonate, &subjects, false,
+                                          on_verdict, pass);
 }

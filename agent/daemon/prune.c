@@ -8,7 +8,9 @@
 #include "agent/system/log.h"
 #include "transform/base/text.h"
 
-enum { MOST_IN_FLIGHT = 64 };
+enum {
+    MOST_IN_FLIGHT = 64
+};
 
 enum {
     PHASE_ROLLOUTS,   /* Have the workloads that used a replaced ConfigMap or Secret moved on? */
@@ -49,7 +51,8 @@ static void deliver_forecast(Pruner *pruner) {
     Vector forecasts = {0};
     VECTOR_EACH (const Candidate, candidate, &pruner->candidates) {
         PruneForecast *forecast = ARENA_NEW(&pruner->arena, PruneForecast);
-        *forecast = (PruneForecast){map_get(&pruner->app->claims, candidate->key), candidate->decision};
+        *forecast =
+            (PruneForecast){map_get(&pruner->app->claims, candidate->key), candidate->decision};
         if (forecast->decision.action == PRUNE_PROTECT)
             forecast->decision.action = PRUNE_HOLD;
         if (forecast->claim && !pruner->error)
@@ -75,7 +78,8 @@ static void finish(Pruner *pruner) {
     if (error && !app->prune_error)
         log_error(app->record.name, "%s", error->message);
     if (error)
-        timer_start(&app->prune_timer, cluster_retry_delay(app->prune_failures++), on_retry_due, app);
+        timer_start(&app->prune_timer, cluster_retry_delay(app->prune_failures++), on_retry_due,
+                    app);
     else
         app->prune_failures = 0;
     if (error && app->prune_error) {
@@ -124,7 +128,8 @@ static Candidate *candidate_new(Pruner *pruner, const Claim *claim) {
     *candidate = (Candidate){
         .pruner = pruner,
         .key = arena_strdup(arena, claim->key),
-        .subject = {.object = ref, .uid = arena_strdup(arena, claim->record.uid ? claim->record.uid : "")},
+        .subject = {.object = ref,
+                    .uid = arena_strdup(arena, claim->record.uid ? claim->record.uid : "")},
     };
     return candidate;
 }
@@ -173,7 +178,8 @@ static void drop_those_in_use(Pruner *pruner) {
         VECTOR_EACH (const Claim, workload, &workloads)
             is_in_use |= workload->awaited;
         if (is_in_use)
-            claim_set_finding(map_get(&pruner->app->claims, candidate->key), FINDING_HELD_PRUNE, NULL);
+            claim_set_finding(map_get(&pruner->app->claims, candidate->key), FINDING_HELD_PRUNE,
+                              NULL);
         else
             vector_push(&pruner->arena, &free_to_go, candidate);
     }
@@ -191,13 +197,15 @@ static const char *protection_of(void *context, const KubeKind *kind, const Node
         if (text_starts_with(manager, MANAGER_PREFIX) && !text_equal(manager, app->manager))
             return arena_format(&pruner->arena, "which belongs to %s", manager);
     }
-    ObjectId id = {kind->group, kind->kind, NODE_TEXT(metadata, "namespace"), NODE_TEXT(metadata, "name")};
+    ObjectId id = {kind->group, kind->kind, NODE_TEXT(metadata, "namespace"),
+                   NODE_TEXT(metadata, "name")};
     AUTO_ARENA Arena arena = {0};
     const char *key = object_key(&arena, &id);
     const Claim *claim = map_get(&app->claims, key);
     if (claim && claim->record.standing == STANDING_ABANDONED)
         return "which has pruning disabled";
-    bool stays = pruner->forecast ? claim && !map_get(&pruner->leaving, key) : claim && claim->record.standing == STANDING_ENFORCED;
+    bool stays = pruner->forecast ? claim && !map_get(&pruner->leaving, key)
+                                  : claim && claim->record.standing == STANDING_ENFORCED;
     return stays ? "which is still in git" : NULL;
 }
 
@@ -221,7 +229,8 @@ static void search_fallout(Pruner *pruner) {
 static void queue_objects(Pruner *pruner, bool containers) {
     VECTOR_EACH (Candidate, candidate, &pruner->candidates) {
         const KubeKind *kind = candidate->subject.object.kind;
-        if ((object_stage(&(ObjectId){.group = kind->group, .kind = kind->kind}) == 0) == containers)
+        if ((object_stage(&(ObjectId){.group = kind->group, .kind = kind->kind}) == 0) ==
+            containers)
             vector_push(&pruner->arena, &pruner->queue, candidate);
     }
 }
@@ -254,7 +263,8 @@ static Pruner *pruner_new(App *app) {
     return pruner;
 }
 
-Pruner *prune_forecast(App *app, const Targets *targets, PruneForecastCallback *callback, void *context) {
+Pruner *prune_forecast(App *app, const Targets *targets, PruneForecastCallback *callback,
+                       void *context) {
     Pruner *pruner = pruner_new(app);
     pruner->forecast = callback;
     pruner->context = context;
@@ -305,7 +315,9 @@ static void settle_unserved(Pruner *pruner, Claim *claim) {
     if (!kube_discovery_is_partial(cluster->discovery, id->group)) {
         claim_forget(claim);
     } else if (!pruner->late_error) {
-        pruner->late_error = error_new(ERROR_TRANSIENT, "cannot prune %s %s: the API of %s is not answering", id->kind, id->name, id->group);
+        pruner->late_error =
+            error_new(ERROR_TRANSIENT, "cannot prune %s %s: the API of %s is not answering",
+                      id->kind, id->name, id->group);
         cluster_refresh(cluster);
     }
 }
@@ -335,7 +347,8 @@ void prune_advance(App *app) {
     app->pruner = pruner_new(app);
     VECTOR_EACH (Claim, claim, &due) {
         if (claim_ref(claim).kind)
-            vector_push(&app->pruner->arena, &app->pruner->candidates, candidate_new(app->pruner, claim));
+            vector_push(&app->pruner->arena, &app->pruner->candidates,
+                        candidate_new(app->pruner, claim));
         else
             settle_unserved(app->pruner, claim);
     }
@@ -345,5 +358,6 @@ void prune_advance(App *app) {
 bool prune_is_busy(const App *app) {
     if (app->pruner)
         return true;
-    return (app->prune_wanted || app->prune_waits_briefly) && app_is_active(app) && !app->cluster->error;
+    return (app->prune_wanted || app->prune_waits_briefly) && app_is_active(app) &&
+           !app->cluster->error;
 }

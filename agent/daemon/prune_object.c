@@ -8,7 +8,9 @@
 #include "transform/base/text.h"
 #include "transform/tree/json.h"
 
-enum { MOST_TRIES = 8 };
+enum {
+    MOST_TRIES = 8
+};
 
 static Claim *claim_of(const Candidate *candidate) {
     return map_get(&candidate->pruner->app->claims, candidate->key);
@@ -31,14 +33,17 @@ static void fail(Candidate *candidate, KubeReply *reply) {
     const KubeRef *ref = &candidate->subject.object;
     if (reply->fault == KUBE_KIND_NOT_SERVED)
         cluster_refresh(candidate->pruner->app->cluster);
-    pruner_candidate_done(candidate, error_wrap(TAKE(reply->error), "cannot prune %s %s", ref->kind->kind, ref->name));
+    pruner_candidate_done(candidate, error_wrap(TAKE(reply->error), "cannot prune %s %s",
+                                                ref->kind->kind, ref->name));
 }
 
 void claim_hold_prune(Claim *claim, const char *reason, bool can_be_confirmed) {
     const char *app = claim->app->record.name;
     AUTO_FREE char *message =
-        can_be_confirmed ? must_format("not removed, because %s; to go ahead, run `syncctl prune %s --confirm`", reason, app)
-                         : must_format("not removed, because %s", reason);
+        can_be_confirmed
+            ? must_format("not removed, because %s; to go ahead, run `syncctl prune %s --confirm`",
+                          reason, app)
+            : must_format("not removed, because %s", reason);
     claim_set_finding(claim, FINDING_HELD_PRUNE, message);
 }
 
@@ -60,7 +65,8 @@ static void forget(Candidate *candidate) {
 
 static void abandon(Candidate *candidate) {
     Claim *claim = claim_of(candidate);
-    log_info(claim->app->record.name, "leaving %s: %s", label_of(candidate, claim), candidate->decision.reason);
+    log_info(claim->app->record.name, "leaving %s: %s", label_of(candidate, claim),
+             candidate->decision.reason);
     claim->record.standing = STANDING_ABANDONED;
     claim_save(claim);
     claim_set_finding(claim, FINDING_HELD_PRUNE, NULL);
@@ -80,16 +86,19 @@ static void on_removed(void *context, KubeReply *reply) {
         log_info(claim->app->record.name, "%s %s%s%s", deletes ? "deleted" : "released",
                  label_of(candidate, claim), deletes ? "" : ": ", candidate->decision.reason);
         forget(candidate);
-    } else if ((reply->fault == KUBE_STALE || reply->fault == KUBE_NOT_FOUND) && candidate->tries < MOST_TRIES) {
+    } else if ((reply->fault == KUBE_STALE || reply->fault == KUBE_NOT_FOUND) &&
+               candidate->tries < MOST_TRIES) {
         candidate_begin(candidate);
     } else if (deletes || reply->error->kind != ERROR_INVALID) {
         fail(candidate, reply);
     } else if (claim->record.flags & OBJECT_PRUNE_CONFIRMED) {
-        candidate->decision.reason = "it cannot do without the app's leaves, and is not the app's to delete";
+        candidate->decision.reason =
+            "it cannot do without the app's leaves, and is not the app's to delete";
         abandon(candidate);
     } else {
         hold(candidate,
-             arena_format(&candidate->arena, "%s, and the server refuses it without this app's leaves (%s)",
+             arena_format(&candidate->arena,
+                          "%s, and the server refuses it without this app's leaves (%s)",
                           candidate->decision.reason, reply->error->message),
              true);
     }
@@ -135,12 +144,13 @@ static void release(Candidate *candidate, const Live *live) {
          has_status ? on_status_released : on_removed);
 }
 
-static void delete(Candidate *candidate) {
+static void delete (Candidate *candidate) {
     KubeDelete guards = {
         .uid = NODE_TEXT(candidate->live, "metadata", "uid"),
         .resource_version = NODE_TEXT(candidate->live, "metadata", "resourceVersion"),
     };
-    send(candidate, kube_delete_request(&candidate->arena, &candidate->subject.object, &guards), on_removed);
+    send(candidate, kube_delete_request(&candidate->arena, &candidate->subject.object, &guards),
+         on_removed);
 }
 
 static const char *other_claimant(const Claim *claim) {
@@ -174,7 +184,8 @@ static Live *decide(Candidate *candidate, const Claim *claim) {
         .shelters = candidate->subject.shelters,
     };
     candidate->decision = plan_prune(&candidate->arena, &facts);
-    candidate->decision.reason = arena_strdup(&candidate->pruner->arena, candidate->decision.reason);
+    candidate->decision.reason =
+        arena_strdup(&candidate->pruner->arena, candidate->decision.reason);
     return facts.live;
 }
 
@@ -195,7 +206,7 @@ static void act(Candidate *candidate) {
     } else if (action == PRUNE_RELEASE) {
         release(candidate, live);
     } else if (action == PRUNE_DELETE) {
-        delete(candidate);
+        delete (candidate);
     } else {
         hold(candidate, candidate->decision.reason, action == PRUNE_HOLD);
     }
@@ -227,7 +238,8 @@ static void on_workload(void *context, KubeReply *reply) {
         return;
     Claim *claim = claim_of(candidate);
     if (claim)
-        claim->awaited = candidate->live && health_of(&candidate->arena, candidate->live).state != HEALTH_CURRENT;
+        claim->awaited = candidate->live &&
+                         health_of(&candidate->arena, candidate->live).state != HEALTH_CURRENT;
     pruner_candidate_done(candidate, NULL);
 }
 

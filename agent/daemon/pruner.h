@@ -26,8 +26,8 @@ struct Pruner {
     unsigned phase;
     Fallout *fallout;
     Timer timer;
-    Error *error;      /* Stops the run after the phase in hand. */
-    Error *late_error; /* Only fails it at the end. */
+    Error *error;                    /* Stops the run after the phase in hand. */
+    Error *late_error;               /* Only fails it at the end. */
     PruneForecastCallback *forecast; /* If set, nothing is changed. */
     void *context;
     unsigned forecast_flags;

@@ -81,7 +81,8 @@ static void give_up(Recall *recall, Error *error) {
     log_warning(recall->app->record.name, "cannot render the earlier revision %.7s: %s",
                 recall->commit, error->message);
     /* After a passing fault, the next sync tries again. */
-    if ((error->kind == ERROR_INVALID || error->kind == ERROR_NOT_FOUND) && recall->app->applied_for)
+    if ((error->kind == ERROR_INVALID || error->kind == ERROR_NOT_FOUND) &&
+        recall->app->applied_for)
         settle_recovered(recall, &(Targets){0});
     error_free(error);
     free_recall(recall);
@@ -109,7 +110,8 @@ static void on_found(void *context, Error *error, const char *commit) {
     if (error)
         give_up(recall, error);
     else
-        recall->job = recall->app->renderer->start(recall->app, &(RenderOrder){.commit = commit}, on_rendered, recall);
+        recall->job = recall->app->renderer->start(recall->app, &(RenderOrder){.commit = commit},
+                                                   on_rendered, recall);
 }
 
 void recall_advance(App *app) {

@@ -16,7 +16,8 @@ static void recover_claim(App *app, const KubeKind *kind, const Node *metadata, 
     const char *api_version = NODE_TEXT(entry, "apiVersion");
     const char *slash = strchr(api_version, '/');
     ObjectRecord record = {
-        .id = {kind->group, kind->kind, NODE_TEXT(metadata, "namespace"), NODE_TEXT(metadata, "name")},
+        .id = {kind->group, kind->kind, NODE_TEXT(metadata, "namespace"),
+               NODE_TEXT(metadata, "name")},
         .version = slash ? slash + 1 : api_version,
         .uid = NODE_TEXT(metadata, "uid"),
         .revision = NODE_TEXT(metadata, "annotations", app->stamp_key),
@@ -74,13 +75,15 @@ void recover_advance(Cluster *cluster) {
         if (app->cluster != cluster || !needs_survey(app))
             continue;
         /* Where listing is restricted, the app's render says which namespaces to try. */
-        if (!cluster->is_restricted || pass_namespaces(app->pass, &arena, &query.fallback_namespaces))
+        if (!cluster->is_restricted ||
+            pass_namespaces(app->pass, &arena, &query.fallback_namespaces))
             vector_push(NULL, &cluster->surveyed_apps, app);
     }
     if (cluster->surveyed_apps.count == 0)
         return;
     cluster->survey_is_narrow = cluster->is_restricted;
-    cluster->survey = survey_start(cluster->client, cluster->discovery, &query, on_object, on_surveyed, cluster);
+    cluster->survey =
+        survey_start(cluster->client, cluster->discovery, &query, on_object, on_surveyed, cluster);
 }
 
 void recover_stop(Cluster *cluster) {
@@ -88,7 +91,8 @@ void recover_stop(Cluster *cluster) {
     vector_clear(&cluster->surveyed_apps);
 }
 
-bool recover_stamped_commits(void *context, const GitSource *source, Arena *arena, Vector *out_commits) {
+bool recover_stamped_commits(void *context, const GitSource *source, Arena *arena,
+                             Vector *out_commits) {
     const Daemon *daemon = context;
     bool is_complete = true;
     VECTOR_EACH (App, app, &daemon->apps) {

@@ -7,4 +7,5 @@
 void recover_advance(Cluster *cluster);
 void recover_stop(Cluster *cluster);
 /* SourceHost.stamped; the context is the Daemon. */
-bool recover_stamped_commits(void *context, const GitSource *source, Arena *arena, Vector *out_commits);
+bool recover_stamped_commits(void *context, const GitSource *source, Arena *arena,
+                             Vector *out_commits);

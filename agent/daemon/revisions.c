@@ -55,7 +55,8 @@ static bool app_has_configuration(Arena *arena, const Claim *workload, const cha
     ObjectId config_map = {"", "ConfigMap", workload->record.id.namespace, name};
     ObjectId secret = {"", "Secret", workload->record.id.namespace, name};
     const Map *claims = &workload->app->claims;
-    return map_get(claims, object_key(arena, &config_map)) || map_get(claims, object_key(arena, &secret));
+    return map_get(claims, object_key(arena, &config_map)) ||
+           map_get(claims, object_key(arena, &secret));
 }
 
 void revisions_record(const Claim *claim, Node *before, Node *after, const char *commit) {

@@ -129,7 +129,8 @@ static void finish(Rollout *rollout) {
 static Item *provider_of(const Item *item) {
     Item *settled = NULL;
     VECTOR_EACH (Item, other, &item->rollout->providers) {
-        if (other == item || !refusal_needs(item->target, item->fault, item->error->message, other->target))
+        if (other == item ||
+            !refusal_needs(item->target, item->fault, item->error->message, other->target))
             continue;
         if (other->state != ITEM_DONE)
             return other;
@@ -192,7 +193,8 @@ static void on_errand_done(void *context, ErrandResult *result) {
 
 static void send(Item *item, ErrandMode mode) {
     Rollout *rollout = item->rollout;
-    ErrandOrder order = {mode, target_claim(rollout->app, item->target), item->target, rollout->commit, false};
+    ErrandOrder order = {mode, target_claim(rollout->app, item->target), item->target,
+                         rollout->commit, false};
     item->errand = errand_start(rollout->app, &order, on_errand_done, item);
     rollout->in_flight++;
 }
@@ -211,12 +213,14 @@ static bool record_intent(Rollout *rollout) {
         const Target *target = item->target;
         if (target_claim(rollout->app, target))
             continue;
-        Claim *claim = claim_new(rollout->app, &(ObjectRecord){.id = target->id, .version = target->version});
+        Claim *claim =
+            claim_new(rollout->app, &(ObjectRecord){.id = target->id, .version = target->version});
         claim->in_pass = true;
         claim_save(claim);
     }
     rollout->has_recorded_intent = true;
-    app_report_progress(rollout->app, "%s %zu object%s", rollout->app->config->observe ? "comparing" : "applying",
+    app_report_progress(rollout->app, "%s %zu object%s",
+                        rollout->app->config->observe ? "comparing" : "applying",
                         rollout->items.count, rollout->items.count == 1 ? "" : "s");
     store_save_app(rollout->app->daemon->store, &rollout->app->record);
     return daemon_commit(rollout->app->daemon);
@@ -226,7 +230,8 @@ static bool record_intent(Rollout *rollout) {
 static bool apply_next_stage(Rollout *rollout, bool needed_only) {
     unsigned first = STAGE_COUNT;
     VECTOR_EACH (const Item, item, &rollout->items)
-        if (item->state == ITEM_CLEARED && (item->is_needed || !needed_only) && object_stage(&item->target->id) < first)
+        if (item->state == ITEM_CLEARED && (item->is_needed || !needed_only) &&
+            object_stage(&item->target->id) < first)
             first = object_stage(&item->target->id);
     if (first == STAGE_COUNT)
         return false;
@@ -234,7 +239,8 @@ static bool apply_next_stage(Rollout *rollout, bool needed_only) {
         return true;
     rollout->is_checking = false;
     VECTOR_EACH (Item, item, &rollout->items)
-        if (item->state == ITEM_CLEARED && (item->is_needed || !needed_only) && object_stage(&item->target->id) == first)
+        if (item->state == ITEM_CLEARED && (item->is_needed || !needed_only) &&
+            object_stage(&item->target->id) == first)
             send(item, rollout->app->config->observe ? ERRAND_OBSERVE : ERRAND_APPLY);
     return true;
 }
@@ -253,7 +259,8 @@ static void on_discovered(void *context, Error *error) {
         }
         is_missing |= !kind && target->crd && target_is_recorded(rollout->app, target->crd);
     }
-    rollout->has_new_kinds = is_missing && !error && ++rollout->discovery_tries < MOST_DISCOVERY_TRIES;
+    rollout->has_new_kinds =
+        is_missing && !error && ++rollout->discovery_tries < MOST_DISCOVERY_TRIES;
     error_free(error);
     uint64_t delay = backoff_delay(rollout->discovery_tries, 10 * MILLISECONDS, SECONDS);
     timer_start(&rollout->timer, rollout->has_new_kinds ? delay : 0, take_next_step, rollout);
@@ -272,7 +279,8 @@ static void release_waiting(Rollout *rollout) {
             item->state = ITEM_REFUSED;
     }
     uint64_t delay = backoff_delay(rollout->settling_tries, 50 * MILLISECONDS, SECONDS);
-    timer_start(&rollout->timer, rollout->settling_tries++ > 0 ? delay : 0, take_next_step, rollout);
+    timer_start(&rollout->timer, rollout->settling_tries++ > 0 ? delay : 0, take_next_step,
+                rollout);
 }
 
 /* What was applied since may have cleared the way. */
@@ -293,7 +301,8 @@ static void take_next_step(void *context) {
     if (rollout->is_checking && count_in(rollout, ITEM_REFUSED) > 0) {
         finish(rollout);
     } else if (rollout->has_new_kinds) {
-        rollout->refresh = kube_discovery_refresh(rollout->app->cluster->discovery, on_discovered, rollout);
+        rollout->refresh =
+            kube_discovery_refresh(rollout->app->cluster->discovery, on_discovered, rollout);
     } else if (count_in(rollout, ITEM_UNCHECKED) > 0) {
         check_unchecked(rollout);
     } else if (apply_next_stage(rollout, has_waiting)) {
@@ -322,7 +331,8 @@ static void add_item(Rollout *rollout, Target *target) {
 Rollout *rollout_start(App *app, const Targets *targets, const char *commit,
                        RolloutCallback *callback, void *context) {
     Rollout *rollout = NEW(Rollout);
-    *rollout = (Rollout){.app = app, .targets = targets, .commit = commit, .callback = callback, .context = context};
+    *rollout = (Rollout){
+        .app = app, .targets = targets, .commit = commit, .callback = callback, .context = context};
     VECTOR_EACH (Target, target, &targets->list)
         if (!target_is_recorded(app, target))
             add_item(rollout, target);

@@ -11,7 +11,7 @@ typedef struct {
     KubeFault fault; /* Of the failure that is most likely to pass. */
     size_t created;
     size_t changed;
-    bool installed_api; /* It wrote something that may yet serve a missing kind or webhook. */
+    bool installed_api;   /* It wrote something that may yet serve a missing kind or webhook. */
     bool is_only_blocked; /* What failed was deferred; all else is applied. */
 } RolloutResult;
 

@@ -109,7 +109,7 @@ static void import_end(SourceImport *import, Error *error, const FetchResult *re
     import_free(import);
 }
 
-void source_free(GitSource *source) {
+void git_source_free(GitSource *source) {
     if (!source)
         return;
     fetch_cancel(source->fetch);

@@ -26,7 +26,7 @@ GitSource *source_new(const SourceHost *host, const SourceConfig *config);
 /* Borrows an equal or changed configuration; the old one may be freed afterwards. A changed one
  * implies source_fetch_now(). */
 void source_reconfigure(GitSource *source, const SourceConfig *config);
-void source_free(GitSource *source);
+void git_source_free(GitSource *source);
 
 const SourceConfig *source_config(const GitSource *source);
 const char *source_mirror(const GitSource *source);

@@ -25,10 +25,12 @@ static Error *load_key(Daemon *daemon) {
 static Error *open_ledger(Daemon *daemon) {
     const char *folder = daemon->config->state_dir;
     bool is_damaged = daemon->fault && daemon->fault->kind == ERROR_CORRUPT;
-    AUTO_ERROR Error *error = is_damaged ? error_copy(daemon->fault) : store_open(folder, STORE_WRITE, &daemon->store);
+    AUTO_ERROR Error *error =
+        is_damaged ? error_copy(daemon->fault) : store_open(folder, STORE_WRITE, &daemon->store);
     if (!error || error->kind != ERROR_CORRUPT)
         return TAKE(error);
-    log_error(NULL, "%s\n  It is set aside as state.db.corrupt, and rebuilt from the cluster.", error->message);
+    log_error(NULL, "%s\n  It is set aside as state.db.corrupt, and rebuilt from the cluster.",
+              error->message);
     TRY(store_set_aside(folder));
     return store_open(folder, STORE_WRITE, &daemon->store);
 }

@@ -95,7 +95,8 @@ static void find_crd(Resolver *resolver, Target *target) {
         define_by_crd(resolver, target);
         return;
     }
-    const char *name = arena_format(resolver->arena, "%s.%s", target->kind->plural, target->id.group);
+    const char *name =
+        arena_format(resolver->arena, "%s.%s", target->kind->plural, target->id.group);
     VECTOR_EACH (const Target, crd, &resolver->crds)
         if (text_equal(crd->id.name, name))
             target->crd = crd;
@@ -133,6 +134,13 @@ Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets 
     }
     *out = targets;
     return NULL;
+}
+
+bool targets_have_unknown_kind(const Targets *targets) {
+    VECTOR_EACH (const Target, target, &targets->list)
+        if (!target->kind)
+            return true;
+    return false;
 }
 
 Claim *target_claim(const App *app, const Target *target) {
@@ -186,8 +194,9 @@ static const char *kind_remedy(Arena *arena, const App *app, const Target *targe
 Error *target_kind_error(const App *app, const Target *target) {
     AUTO_ARENA Arena arena = {0};
     const Manifest *manifest = target->manifest;
-    Error *error = error_at(&(Origin){.file = manifest->file, .line = manifest->line},
-                            "%s: the cluster does not serve the kind %s in %s",
-                            object_label(&arena, &target->id), manifest->kind, manifest->api_version);
+    Error *error =
+        error_at(&(Origin){.file = manifest->file, .line = manifest->line},
+                 "%s: the cluster does not serve the kind %s in %s",
+                 object_label(&arena, &target->id), manifest->kind, manifest->api_version);
     return error_as(error_hint(error, "%s", kind_remedy(&arena, app, target)), ERROR_TRANSIENT);
 }

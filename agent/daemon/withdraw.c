@@ -30,7 +30,8 @@ void prune_mark_stale(App *app, const Targets *targets) {
         bool stays = map_get(&targets->by_key, claim->key) != NULL;
         if (is_current(claim) && !stays)
             vector_push(NULL, &leaving, claim);
-        before += is_current(claim) && !(stays && text_equal(claim->record.revision, app->record.revision));
+        before += is_current(claim) &&
+                  !(stays && text_equal(claim->record.revision, app->record.revision));
     }
     unsigned flags = plan_stale_flags(leaving.count, before, targets->list.count);
     VECTOR_EACH (Claim, claim, &leaving) {
@@ -46,7 +47,8 @@ void prune_mark_stale(App *app, const Targets *targets) {
 void prune_confirm_absent(App *app, const Targets *targets) {
     MAP_EACH (slot, &app->claims) {
         Claim *claim = slot->value;
-        bool is_leaving = claim->record.standing == STANDING_STALE || claim->record.standing == STANDING_RECOVERED;
+        bool is_leaving = claim->record.standing == STANDING_STALE ||
+                          claim->record.standing == STANDING_RECOVERED;
         if (!is_leaving || map_get(&targets->by_key, claim->key))
             continue;
         claim->record.flags |= OBJECT_PRUNE_CONFIRMED;
@@ -70,7 +72,8 @@ static bool is_blocker(const Claim *claim, const Targets *targets, const char *r
     Node *object = NULL;
     AUTO_ERROR Error *error = claim_tree(claim, &arena, &object);
     NODE_EACH (webhook, node_find(object, "webhooks"))
-        if (text_contains(refusal, arena_format(&arena, "webhook \"%s\"", NODE_TEXT(webhook, "name"))))
+        if (text_contains(refusal,
+                          arena_format(&arena, "webhook \"%s\"", NODE_TEXT(webhook, "name"))))
             return true;
     return text_contains(refusal, arena_format(&arena, "'%s'", claim->record.id.name));
 }

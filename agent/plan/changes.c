@@ -38,7 +38,6 @@ void changes_prepare(Planner *planner) {
             leaves_walk(NODE_GET(object, "metadata", maps[i]), mark_unless_public, planner);
 }
 
-
 static void add_change(Planner *planner, const Change *common, Node *wanted, Node *live) {
     Change *change = ARENA_NEW(planner->arena, Change);
     *change = *common;
@@ -100,7 +99,8 @@ void changes_add_removal(Planner *planner, const Place *place) {
 
 static void add_dropped(Planner *planner, Node *wanted, const Node *live) {
     if (node_is_leaf(wanted)) {
-        bool is_exempt = wanted->kind == NODE_NULL || (planner->facts->is_builtin && node_is_zero(wanted));
+        bool is_exempt =
+            wanted->kind == NODE_NULL || (planner->facts->is_builtin && node_is_zero(wanted));
         if (!live && !is_exempt)
             vector_push(planner->arena, &planner->plan.dropped, wanted);
         return;

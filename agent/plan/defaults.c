@@ -118,7 +118,8 @@ bool node_is_default(const Node *node) {
     if (node_count(node) == 0)
         return TEXT_IS_ONE_OF(node->key, "resources", "securityContext", "metadata", "spec",
                               "status", "objectSelector") ||
-               (text_equal(node->key, "namespaceSelector") && text_equal(key_above(node), "webhooks"));
+               (text_equal(node->key, "namespaceSelector") &&
+                text_equal(key_above(node), "webhooks"));
     NODE_EACH (child, node)
         if (!node_is_default(child))
             return false;
@@ -127,8 +128,9 @@ bool node_is_default(const Node *node) {
 
 bool node_is_bookkeeping(const Node *node) {
     static const char *const prefixes[] = {
-        "kustomize.toolkit.fluxcd.io/", "argocd.argoproj.io/",   "applyset.kubernetes.io/",
-        "deployment.kubernetes.io/",    "deprecated.daemonset.", "pv.kubernetes.io/",
+        "kustomize.toolkit.fluxcd.io/", "argocd.argoproj.io/",
+        "applyset.kubernetes.io/",      "deployment.kubernetes.io/",
+        "deprecated.daemonset.",        "pv.kubernetes.io/",
         "kubernetes.io/change-cause",   LAST_APPLIED,
     };
     /* Removing it from a pod template would restart the pods a second time. */

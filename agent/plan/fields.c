@@ -58,7 +58,8 @@ static void pair_children(Pairing *pairing, Node *wanted, Place *place) {
             match->node->flags |= child->flags & NODE_SECRET_KEY;
         }
         leaf_path_extend(&pairing->path, wanted, position, key_field);
-        if (node_is_leaf(child) || (match && (place_is_atomic(match) || match->node->kind != child->kind)))
+        if (node_is_leaf(child) ||
+            (match && (place_is_atomic(match) || match->node->kind != child->kind)))
             add_field(pairing, child, match, place);
         else
             pair_children(pairing, child, match);

@@ -73,7 +73,8 @@ static Likeness likeness_of_children(const Node *wanted, const Node *live, bool 
         least = MIN(least, likeness);
     }
     NODE_EACH (child, is_map ? live : NULL) {
-        Likeness likeness = node_find(wanted, child->key) ? ALIKE : likeness_of_extra(child, is_builtin);
+        Likeness likeness =
+            node_find(wanted, child->key) ? ALIKE : likeness_of_extra(child, is_builtin);
         least = MIN(least, likeness);
     }
     return least;

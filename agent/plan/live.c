@@ -31,7 +31,8 @@ static bool has_same_key(const Node *item, const Node *wanted, const Node *key_f
         bool is_defaulted = node_is_nothing(wanted_value) &&
                             (!text_equal(field->key, "protocol") ||
                              TEXT_IS_ONE_OF(node_text_or_empty(live_value), "TCP", ""));
-        if (!is_defaulted && !text_equal(node_text_or_empty(live_value), node_text_or_empty(wanted_value)))
+        if (!is_defaulted &&
+            !text_equal(node_text_or_empty(live_value), node_text_or_empty(wanted_value)))
             return false;
     }
     return true;
@@ -103,12 +104,12 @@ static Role role_of(const Manager *manager, const Viewpoint *viewpoint) {
         return has_withdrawn ? ROLE_DEPLOYER : ROLE_APP;
     }
     /* Plain "kubectl" is a server-side apply, or else `kubectl scale`. */
-    bool deploys = (text_equal(name, "kubectl") && manager->applies) ||
-                   TEXT_IS_ONE_OF(name, "kubectl-client-side-apply", "kubectl-last-applied",
-                                  "kubectl-create", "kubectl-replace", "before-first-apply",
-                                  "kustomize-controller", "flux", "flux-client-side-apply",
-                                  "argocd-controller", "argocd-application-controller",
-                                  "sinker.influxdata.io");
+    bool deploys =
+        (text_equal(name, "kubectl") && manager->applies) ||
+        TEXT_IS_ONE_OF(name, "kubectl-client-side-apply", "kubectl-last-applied", "kubectl-create",
+                       "kubectl-replace", "before-first-apply", "kustomize-controller", "flux",
+                       "flux-client-side-apply", "argocd-controller",
+                       "argocd-application-controller", "sinker.influxdata.io");
     if (deploys && !*manager->subresource)
         return ROLE_DEPLOYER;
     return text_starts_with(name, "kubectl") ? ROLE_PERSON : ROLE_CONTROLLER;
@@ -121,7 +122,8 @@ Live *live_read(Arena *arena, Node *object, const Viewpoint *viewpoint) {
     live->root.node = object;
     NODE_EACH (entry, NODE_GET(object, "metadata", "managedFields")) {
         /* Any further entries share the last bit, as an applier whose fields are never touched. */
-        size_t position = live->manager_count < MOST_MANAGERS ? live->manager_count++ : MOST_MANAGERS - 1;
+        size_t position =
+            live->manager_count < MOST_MANAGERS ? live->manager_count++ : MOST_MANAGERS - 1;
         Manager *manager = &live->managers[position];
         *manager = (Manager){
             .name = NODE_TEXT(entry, "manager"),
@@ -142,7 +144,8 @@ const Manager *live_latest(const Live *live, Managers set) {
         const Manager *manager = &live->managers[i];
         if (!(set & MANAGER_BIT(i)))
             continue;
-        if (!latest || strcmp(NODE_TEXT(manager->entry, "time"), NODE_TEXT(latest->entry, "time")) >= 0)
+        if (!latest ||
+            strcmp(NODE_TEXT(manager->entry, "time"), NODE_TEXT(latest->entry, "time")) >= 0)
             latest = manager;
     }
     return latest;
@@ -188,6 +191,7 @@ uint64_t live_fingerprint(const SecretKey *key, const Node *object) {
         describe_metadata(&facts, metadata);
     else
         buffer_append_text(&facts, NODE_TEXT(metadata, "resourceVersion"));
-    uint64_t hash = key ? secret_hash(key, buffer_bytes(&facts)) : digest_quick(facts.data, facts.length);
+    uint64_t hash =
+        key ? secret_hash(key, buffer_bytes(&facts)) : digest_quick(facts.data, facts.length);
     return hash | 1;
 }

@@ -11,7 +11,9 @@
 #define FLUX_PREFIX "kustomize.toolkit.fluxcd.io/"
 
 /* An annotation's name has at most 63 characters after its slash. */
-enum { LONGEST_PLAIN_NAME = 44 };
+enum {
+    LONGEST_PLAIN_NAME = 44
+};
 
 char *stamp_key_of(Arena *arena, const char *app) {
     size_t length = strlen(app);

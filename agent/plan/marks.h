@@ -46,6 +46,8 @@ bool object_is_precious(const ObjectId *id);
 bool object_is_admission(const ObjectId *id);
 bool object_rolls_out(const ObjectId *id);
 
-enum { STAGE_COUNT = 4 };
+enum {
+    STAGE_COUNT = 4
+};
 /* Objects are applied stage by stage, so that each finds what it needs. */
 unsigned object_stage(const ObjectId *id);

@@ -30,7 +30,8 @@ static Managers annotating_managers(Live *live) {
 
 static bool is_unchosen(const Place *place, Managers owners, Managers annotating) {
     bool is_empty_map = node_is_map(place->node) && node_count(place->node) == 0;
-    bool is_emptied = is_empty_map && TEXT_IS_ONE_OF(place->node->key, "labels", "annotations", "data");
+    bool is_emptied =
+        is_empty_map && TEXT_IS_ONE_OF(place->node->key, "labels", "annotations", "data");
     return is_emptied || node_is_default(place->node) ||
            (!(owners & ~annotating) && !place->in_last_applied);
 }
@@ -123,7 +124,8 @@ static void strip(Stripping *stripping, Node *fields, Place *place) {
             continue;
         bool had_parts = node_count(entry) > 0;
         strip(stripping, entry, child);
-        if (is_given_up(stripping, child) || (node_count(entry) == 0 && (had_parts || child->declared)))
+        if (is_given_up(stripping, child) ||
+            (node_count(entry) == 0 && (had_parts || child->declared)))
             node_remove(entry);
     }
     Node *itself = node_find(fields, ".");

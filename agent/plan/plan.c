@@ -90,7 +90,8 @@ static void plan_change(Planner *planner, const Field *field, const FieldRecord 
 static void share_value(Planner *planner, const Field *field) {
     if (field->live && (field->live->owners & planner->live->by_role[ROLE_APP]) &&
         field->live->declared_whole && !node_equal(field->wanted, field->live->node)) {
-        node_assign(planner->arena, field->wanted, node_clone(planner->arena, field->live->node), NULL);
+        node_assign(planner->arena, field->wanted, node_clone(planner->arena, field->live->node),
+                    NULL);
         planner->plan.needs_care = true;
     }
 }
@@ -139,7 +140,8 @@ static void plan_fields(Planner *planner) {
     }
     /* A zero value that git has dropped is still owned, though nothing live shows it. */
     planner->must_write |= still_declared < records.count;
-    planner->plan.sheet = (Bytes){arena_copy(planner->arena, sheet.data, sheet.length), sheet.length};
+    planner->plan.sheet =
+        (Bytes){arena_copy(planner->arena, sheet.data, sheet.length), sheet.length};
 }
 
 /* Replicas that nobody owns go back to one, so someone must hold them until the next scaling. */
@@ -186,7 +188,8 @@ static bool has_marks(const Planner *planner) {
 
 static void add_creation(void *context, Node *leaf, const char *path) {
     Planner *planner = context;
-    bool is_identity = TEXT_IS_ONE_OF(path, "apiVersion", "kind", "metadata.name", "metadata.namespace");
+    bool is_identity =
+        TEXT_IS_ONE_OF(path, "apiVersion", "kind", "metadata.name", "metadata.namespace");
     if (is_identity || leaf->kind == NODE_NULL)
         return;
     Field field = {.path = arena_strdup(planner->arena, path), .wanted = leaf};

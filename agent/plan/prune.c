@@ -4,7 +4,9 @@
 #include "agent/plan/others.h"
 #include "transform/base/text.h"
 
-enum { LARGEST_ROUTINE_PRUNE = 10 };
+enum {
+    LARGEST_ROUTINE_PRUNE = 10
+};
 
 unsigned plan_stale_flags(size_t stale, size_t before, size_t rendered) {
     if (rendered == 0)
@@ -23,7 +25,8 @@ static const char *shared_because(Arena *arena, const PruneFacts *facts) {
     if (facts->claimant)
         return arena_format(arena, "the app %s declares it too", facts->claimant);
     if (live->by_role[ROLE_APP])
-        return arena_format(arena, "%s applies it too", live_latest(live, live->by_role[ROLE_APP])->name);
+        return arena_format(arena, "%s applies it too",
+                            live_latest(live, live->by_role[ROLE_APP])->name);
     Managers rivals = live_select(live, is_applier);
     Tenure tenure = facts->record->tenure;
     if (tenure != TENURE_WHOLE)
@@ -81,7 +84,8 @@ static bool is_still_ours(const PruneFacts *facts) {
 PruneDecision plan_prune(Arena *arena, const PruneFacts *facts) {
     if (!facts->live || !is_still_ours(facts))
         return (PruneDecision){PRUNE_FORGET, "it is gone, or no longer the app's"};
-    if (facts->disabled || (switches_of(facts->live->object) & (SWITCH_PRUNE_DISABLED | SWITCH_IGNORE)))
+    if (facts->disabled ||
+        (switches_of(facts->live->object) & (SWITCH_PRUNE_DISABLED | SWITCH_IGNORE)))
         return (PruneDecision){PRUNE_ABANDON, "pruning is disabled for it"};
 
     const char *shared = shared_because(arena, facts);

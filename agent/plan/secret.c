@@ -11,7 +11,9 @@
 #include "transform/tree/leaves.h"
 
 /* Masking anything shorter would garble the message and hide nothing. */
-enum { SHORTEST_SCRUBBED = 3 };
+enum {
+    SHORTEST_SCRUBBED = 3
+};
 
 uint64_t secret_hash(const SecretKey *key, Bytes bytes) {
     uint8_t digest[SHA256_SIZE];

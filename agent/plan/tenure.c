@@ -42,9 +42,10 @@ static Vector fields_only_of(Planner *planner, Managers set) {
 
 static void report_leftovers(Planner *planner, const Vector *places) {
     VECTOR_EACH (const Place, place, places)
-        planner_report(planner, FINDING_LEFTOVER, leaf_path(planner->arena, place->node), NULL,
-                       "left by %s and not in git; add it to git, or remove it with `syncctl adopt`",
-                       live_latest(planner->live, place->owners)->name);
+        planner_report(
+            planner, FINDING_LEFTOVER, leaf_path(planner->arena, place->node), NULL,
+            "left by %s and not in git; add it to git, or remove it with `syncctl adopt`",
+            live_latest(planner->live, place->owners)->name);
 }
 
 static void report_foreign(Planner *planner, const Vector *places) {
@@ -59,7 +60,8 @@ static Vector plan_removal(Planner *planner, Node *patch, const Vector *places, 
     Vector removed = {0};
     Vector spared = {0};
     VECTOR_EACH (const Place, place, places) {
-        bool stays = withhold_spares(planner, place->node) || withhold_is_autoscaled(planner, place);
+        bool stays =
+            withhold_spares(planner, place->node) || withhold_is_autoscaled(planner, place);
         vector_push(planner->arena, stays ? &spared : &removed, place);
         if (!stays)
             changes_add_removal(planner, place);

@@ -142,7 +142,8 @@ static bool is_in_conflict(Planner *planner, const Field *field, bool is_in_step
     const Manager *holder = live_latest(live, field->live->owners & live->by_role[ROLE_APP]);
     if (!holder || (facts->is_answer && (field->live->owners & live->by_role[ROLE_SELF])))
         return false;
-    const char *theirs = facts->locate ? facts->locate(facts->context, holder->name, field->path) : NULL;
+    const char *theirs =
+        facts->locate ? facts->locate(facts->context, holder->name, field->path) : NULL;
     const Origin *ours = &field->wanted->origin;
     planner_report(planner, FINDING_CONFLICT, field->path, field->wanted,
                    "%s holds another value (%s) and keeps it; %s:%u was not applied. Make the two "

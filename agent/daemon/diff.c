@@ -1,0 +1,190 @@
+/* diff.c: finds the commit of each app that is asked about, and gathers their comparisons. */
+#include "agent/daemon/diff.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/daemon/cluster.h"
+#include "agent/daemon/comparison.h"
+#include "transform/base/text.h"
+
+/* Apps on one source share one look at it. */
+typedef struct {
+    Diff *diff;
+    const char *source;
+    SourceLookup *lookup;
+    const char *commit;
+    Error *error;
+} Revision;
+
+typedef struct {
+    const char *app;
+    Revision *revision;
+    Node *entry;
+    Comparison *comparison;
+    bool is_done;
+} Part;
+
+struct Diff {
+    Daemon *daemon;
+    DiffOrder order;
+    DiffCallback *callback;
+    void *context;
+    Arena arena;
+    Node *document;
+    Vector revisions;
+    Vector parts;
+    bool has_begun;
+    Timer timer;
+};
+
+void diff_cancel(Diff *diff) {
+    if (!diff)
+        return;
+    VECTOR_EACH (Part, part, &diff->parts)
+        comparison_free(part->comparison);
+    VECTOR_EACH (Revision, revision, &diff->revisions) {
+        source_lookup_cancel(revision->lookup);
+        error_free(revision->error);
+    }
+    vector_remove(&diff->daemon->diffs, diff);
+    timer_stop(&diff->timer);
+    arena_free(&diff->arena);
+    free(diff);
+}
+
+static void on_found(void *context, Error *error, const char *commit) {
+    Revision *revision = context;
+    revision->lookup = NULL;
+    revision->error = error;
+    revision->commit = arena_strdup(&revision->diff->arena, commit);
+    daemon_review(revision->diff->daemon);
+}
+
+static const char *followed_ref(const GitSource *source) {
+    const SourceRef *ref = &source_config(source)->ref;
+    const char *choices[] = {ref->commit, ref->name, ref->tag, ref->branch,
+                             ref->semver ? source_commit(source) : NULL};
+    for (size_t i = 0; i < ARRAY_LENGTH(choices); i++)
+        if (choices[i])
+            return choices[i];
+    return "HEAD";
+}
+
+static Revision *revision_of(Diff *diff, GitSource *source) {
+    const char *name = source_config(source)->name;
+    VECTOR_EACH (Revision, revision, &diff->revisions)
+        if (text_equal(revision->source, name))
+            return revision;
+    Revision *revision = ARENA_NEW(&diff->arena, Revision);
+    *revision = (Revision){.diff = diff, .source = arena_strdup(&diff->arena, name)};
+    vector_push(&diff->arena, &diff->revisions, revision);
+    if (diff->order.local)
+        revision->commit =
+            source_commit(source) ? arena_strdup(&diff->arena, source_commit(source)) : "local";
+    else
+        revision->lookup = source_look_up(
+            source, diff->order.revision ? diff->order.revision : followed_ref(source), on_found,
+            revision);
+    return revision;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(((const App *)left)->record.name, ((const App *)right)->record.name);
+}
+
+static void add_parts(Diff *diff) {
+    const App *only = diff->order.app ? daemon_app(diff->daemon, diff->order.app) : NULL;
+    AUTO_VECTOR Vector apps = {0};
+    VECTOR_EACH (const App, app, &diff->daemon->apps)
+        if (app->config && (!diff->order.app || (only && app_is_within(app, only))))
+            vector_push(NULL, &apps, app);
+    vector_sort(&apps, compare_names);
+    VECTOR_EACH (const App, app, &apps) {
+        Part *part = ARENA_NEW(&diff->arena, Part);
+        part->app = arena_strdup(&diff->arena, app->record.name);
+        part->revision = revision_of(diff, app->source);
+        part->entry = node_append_map(&diff->arena, node_find(diff->document, "apps"));
+        node_put_string(&diff->arena, part->entry, "name", part->app);
+        node_put_string(&diff->arena, part->entry, "revision", "");
+        node_put_list(&diff->arena, part->entry, "objects");
+        node_put_list(&diff->arena, part->entry, "findings");
+        vector_push(&diff->arena, &diff->parts, part);
+    }
+}
+
+static void give_up(Diff *diff, Part *part, const char *why) {
+    comparison_free(TAKE(part->comparison));
+    node_put_string(&diff->arena, part->entry, "error", why);
+    part->is_done = true;
+}
+
+static void advance_part(Diff *diff, Part *part) {
+    App *app = daemon_app(diff->daemon, part->app);
+    const Revision *revision = part->revision;
+    if (part->is_done || revision->lookup)
+        return;
+    if (revision->error || !app || !app->config) {
+        give_up(diff, part,
+                revision->error ? revision->error->message : "it is no longer configured");
+    } else if (!part->comparison) {
+        RenderOrder order = {.commit = revision->commit, .folder = diff->order.local};
+        node_put_string(&diff->arena, part->entry, "revision",
+                        order.folder ? "local" : order.commit);
+        part->comparison = comparison_start(app, &order, &diff->arena, part->entry);
+    } else if (comparison_advance(part->comparison)) {
+        comparison_free(TAKE(part->comparison));
+        part->is_done = true;
+    }
+}
+
+static void deliver(void *context) {
+    Diff *diff = context;
+    diff->callback(diff->context, NULL, diff->document);
+    diff_cancel(diff);
+}
+
+/* In a short-lived process, children exist only once their parents have rendered. */
+static bool apps_are_known(const Daemon *daemon) {
+    VECTOR_EACH (const App, app, &daemon->apps)
+        if (daemon->mode != RUN_DAEMON && !app_is_at_rest(app))
+            return false;
+    return true;
+}
+
+void diff_advance(Diff *diff) {
+    if (!diff->has_begun && !apps_are_known(diff->daemon))
+        return;
+    if (!diff->has_begun)
+        add_parts(diff);
+    diff->has_begun = true;
+    bool is_done = true;
+    VECTOR_EACH (Part, part, &diff->parts) {
+        advance_part(diff, part);
+        is_done &= part->is_done;
+    }
+    if (is_done)
+        timer_start(&diff->timer, 0, deliver, diff);
+}
+
+void diff_forget_app(Diff *diff, const App *app) {
+    VECTOR_EACH (Part, part, &diff->parts)
+        if (part->comparison && text_equal(part->app, app->record.name))
+            comparison_free(TAKE(part->comparison));
+}
+
+Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback, void *context) {
+    Diff *diff = NEW(Diff);
+    Arena *arena = &diff->arena;
+    *diff = (Diff){.daemon = daemon, .callback = callback, .context = context};
+    diff->order = (DiffOrder){arena_strdup(arena, order->app), arena_strdup(arena, order->revision),
+                              arena_strdup(arena, order->local)};
+    diff->document = node_new(arena, NODE_MAP, NULL);
+    node_put_list(arena, diff->document, "apps");
+    VECTOR_EACH (const App, app, &daemon->apps)
+        if (daemon->mode != RUN_DAEMON && app->config && app->config->expand && !order->local)
+            source_fetch_now(app->source);
+    vector_push(NULL, &daemon->diffs, diff);
+    daemon_review(daemon);
+    return diff;
+}
