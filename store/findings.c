@@ -10,6 +10,7 @@ static const char *const type_names[FINDING_TYPE_COUNT] = {
     [FINDING_DRIFT] = "Drift",         [FINDING_SOURCE_MISSING] = "SourceMissing",
     [FINDING_FOREIGN] = "Foreign",     [FINDING_LEFTOVER] = "Leftover",
     [FINDING_YIELDED] = "Yielded",     [FINDING_SOURCE_UNREACHABLE] = "SourceUnreachable",
+    [FINDING_NOTE] = "Note",
 };
 
 const char *finding_type_name(FindingType type) {

@@ -16,6 +16,7 @@ typedef enum {
     FINDING_LEFTOVER,
     FINDING_YIELDED,
     FINDING_SOURCE_UNREACHABLE,
+    FINDING_NOTE, /* About an expanded app's documents. */
     FINDING_TYPE_COUNT,
 } FindingType;
 

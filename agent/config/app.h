@@ -51,6 +51,7 @@ typedef struct {
     uint64_t retry_interval;     /* The longest wait before a failed sync is retried; 0: default. */
     Vector health_checks;        /* ObjectReference; a namespaced one may lack `namespace`. */
     Vector depends_on;           /* ObjectReference, whose `name` is the full name of an app. */
+    bool covers_children;        /* An app that depends on it waits for its children too. */
     Vector ignore;               /* IgnoreRule */
     const char *service_account; /* In `namespace`. */
     ObjectReference kubeconfig;  /* A child's Secret that leads to another cluster. */

@@ -159,7 +159,7 @@ Error *config_from_options(const ConfigOptions *options, Config **out_config) {
     if (text_is_empty(options->repository))
         return error_new(ERROR_USAGE, "--repo needs the URL or path of a git repository");
     AUTO_CONFIG Config *config = NEW(Config);
-    Reading reading;
+    Reading reading = {0};
     TRY(error_as(start_reading(&config->arena, ".", &reading), ERROR_USAGE));
     const Node *root = options_as_document(&reading, options);
     TRY(error_as(read_config(config, &reading, root), ERROR_USAGE));

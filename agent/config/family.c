@@ -152,7 +152,6 @@ static void read_documents(Resolver *self, Entry *entry) {
             ? NULL
             : self->query->documents_of(self->query->context, entry->member.config.name);
     entry->rendered = documents != NULL;
-    self->family.complete &= entry->rendered;
     if (!documents)
         return;
     VECTOR_EACH (const Node, document, documents)
@@ -212,7 +211,7 @@ static void refuse_cycles(Resolver *self) {
 }
 
 Family family_resolve(Arena *arena, const FamilyQuery *query) {
-    Resolver self = {.arena = arena, .query = query, .family.complete = true};
+    Resolver self = {.arena = arena, .query = query};
     Entry *root = ARENA_NEW(arena, Entry);
     root->member.config = *query->root;
     vector_push(arena, &self.entries, root);

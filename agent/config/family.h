@@ -22,7 +22,6 @@ typedef struct {
 typedef struct {
     Vector members; /* FamilyMember; each comes after its parent. */
     Vector notes;   /* FamilyNote */
-    bool complete;  /* Every app's documents are known, so there is no other member. */
 } Family;
 
 typedef struct {

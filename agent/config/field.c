@@ -58,16 +58,28 @@ static Error *unknown_key(const Field *table, const Node *value) {
     return error_hint(error, "The keys here are: %s.", buffer_text(&known));
 }
 
+static Error *read_value(const Reading *reading, const Field *table, const Node *value,
+                         void *target) {
+    const Field *field = field_named(table, value->key);
+    if (!field)
+        return unknown_key(table, value);
+    if (value->kind == NODE_NULL)
+        return NULL;
+    return field->read(reading, field, value, (char *)target + field->offset);
+}
+
 Error *fields_read(const Reading *reading, const Field *table, const Node *map, void *target) {
     if (map->kind != NODE_NULL)
         TRY(field_expect(map, NODE_MAP));
+    Error *first_error = NULL;
     NODE_EACH (value, map) {
-        const Field *field = field_named(table, value->key);
-        if (!field)
-            return unknown_key(table, value);
-        if (value->kind != NODE_NULL)
-            TRY(field->read(reading, field, value, (char *)target + field->offset));
+        Error *error = read_value(reading, table, value, target);
+        if (first_error)
+            error_free(error);
+        else
+            first_error = error;
     }
+    TRY(first_error);
     FIELD_EACH(row, table) {
         const Node *value = node_find(map, row->key);
         if (row->required && (node_is_nothing(value) || text_equal(node_text(value), "")))

@@ -29,7 +29,8 @@ struct Field {
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Refuses unknown keys, with a suggestion, and missing required ones. */
+/* Refuses unknown keys, with a suggestion, and missing required ones. It gives the first Error, but
+ * reads the other keys all the same: a refused app still has its `ignore` and its account. */
 MUST_CHECK Error *fields_read(const Reading *reading, const Field *table, const Node *map,
                               void *target);
 /* The row at `row`, or the first of the table that it leads to; NULL at the end. */

@@ -84,6 +84,18 @@ static AppConfig inherit(const AppConfig *parent) {
     return child;
 }
 
+/* Those documents never reach the cluster. Returns whether there were any. */
+static bool drop_checks_of_documents(Vector *checks) {
+    size_t count = checks->count;
+    for (size_t i = count; i-- > 0;) {
+        const ObjectReference *check = checks->items[i];
+        if (TEXT_IS_ONE_OF(check->kind, "Kustomization", "GitRepository") &&
+            (!check->api_version || text_contains(check->api_version, ".toolkit.fluxcd.io/")))
+            vector_remove(checks, check);
+    }
+    return checks->count < count;
+}
+
 static Error *check_deletion_policy(const AppConfig *app) {
     const Node *policy = node_find(app->definition, "deletionPolicy");
     const char *text = node_text(policy);
@@ -136,6 +148,7 @@ Error *flux_read_kustomization(Arena *arena, const AppConfig *parent, const Node
         dependency->namespace = text_or(dependency->namespace, identity.namespace);
         dependency->name = flux_full_name(arena, parent->name, dependency);
     }
+    out->covers_children = drop_checks_of_documents(&out->health_checks) || out->wait;
     TRY(check_deletion_policy(out));
     return check_tenancy(parent, out);
 }

@@ -69,6 +69,7 @@ static Error *link_app(Config *config, const Node *root, AppConfig *app) {
     }
     if (!app->namespace && *NODE_TEXT(app->definition, "targetNamespace"))
         app->namespace = NODE_TEXT(app->definition, "targetNamespace");
+    app->covers_children = app->expand;
     app->remote_bases &= !config_source(config, app->source)->refuse_remote_bases;
     default_age_key(&config->arena, &app->decryption);
     return NULL;

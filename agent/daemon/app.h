@@ -90,6 +90,7 @@ struct App {
 
     Pruner *pruner;
     bool prune_wanted;
+    bool is_named_by_trailer; /* Until the next review, which may find it retired. */
     bool prune_waits;         /* For other apps, ... */
     bool prune_waits_briefly; /* ... which are at work. */
     Error *prune_error;

@@ -5,6 +5,7 @@
 #include "agent/daemon/pass.h"
 #include "agent/daemon/pruner.h"
 #include "agent/daemon/recall.h"
+#include "agent/daemon/renderer.h"
 #include "transform/base/text.h"
 
 bool app_is_suspended(const App *app) {
@@ -53,7 +54,17 @@ bool app_pass_is_due(const App *app) {
     return awaits_fetch(app) || needs_pass(app);
 }
 
+/* A commit may change a child's definition along with its files. */
+static bool awaits_parent(const App *app) {
+    const App *parent = app->config->parent ? daemon_app(app->daemon, app->config->parent) : NULL;
+    if (!parent || !parent->config || app->record.is_mapping)
+        return false;
+    return needs_pass(parent) || (!parent->applied_for && pass_is_busy(parent->pass));
+}
+
 static bool may_start_pass(const App *app) {
+    if (awaits_parent(app))
+        return false;
     /* With no network, what was last accepted must not wait for a fetch to time out. */
     bool is_first = !app->started_for;
     if (awaits_fetch(app) && !(is_first && app->daemon->tired_of_fetching))
@@ -75,6 +86,9 @@ static void advance_unconfigured(App *app) {
 }
 
 void app_advance(App *app) {
+    if (app->is_named_by_trailer && app->retired)
+        prune_confirm_absent(app, &(Targets){0});
+    app->is_named_by_trailer = false;
     if (!app->config) {
         advance_unconfigured(app);
         return;
@@ -96,7 +110,7 @@ void app_advance(App *app) {
 }
 
 bool app_is_at_rest(const App *app) {
-    if (app->errands.count > 0 || prune_is_busy(app))
+    if (app->errands.count > 0 || prune_is_busy(app) || renderer_is_recalling(app))
         return false;
     if (!app->config)
         return true;

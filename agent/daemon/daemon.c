@@ -6,8 +6,10 @@
 #include "agent/daemon/claim.h"
 #include "agent/daemon/cluster.h"
 #include "agent/daemon/diff.h"
+#include "agent/daemon/expansion.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/recover.h"
+#include "agent/daemon/renderer.h"
 #include "agent/daemon/state_folder.h"
 #include "agent/system/log.h"
 #include "store/status.h"
@@ -45,7 +47,7 @@ void daemon_unobserve(Daemon *daemon, const DaemonObserver *observer) {
 }
 
 bool daemon_is_at_rest(const Daemon *daemon) {
-    if (timer_is_running(&daemon->review_timer))
+    if (timer_is_running(&daemon->review_timer) || lookouts_are_busy())
         return false;
     VECTOR_EACH (const App, app, &daemon->apps)
         if (!app_is_at_rest(app))
@@ -61,6 +63,7 @@ static void stop_engine(Daemon *daemon) {
     daemon->has_started = false;
     while (daemon->apps.count > 0)
         app_free(daemon->apps.items[daemon->apps.count - 1]);
+    expansions_free(daemon);
     while (daemon->clusters.count > 0)
         cluster_free(daemon->clusters.items[0]);
     VECTOR_EACH (GitSource, source, &daemon->sources)
@@ -143,6 +146,7 @@ static void review(void *context) {
         halt(daemon, error_hint(failure, "Nothing is written to a cluster until that is mended."));
         return;
     }
+    expansions_review(daemon);
     VECTOR_EACH (App, app, &daemon->apps)
         app_advance(app);
     VECTOR_EACH (Cluster, cluster, &daemon->clusters)
@@ -200,8 +204,10 @@ static void put_apps(Daemon *daemon, const Config *config) {
             .cluster = daemon_cluster(daemon, settings->cluster),
             .source = daemon_source(daemon, settings->source),
         };
+        renderer_choose(daemon, &definition, NULL);
         app_put(daemon, &definition);
     }
+    expansions_configure(daemon);
     VECTOR_EACH (App, app, &daemon->apps) {
         const App *parent = app->record.parent ? daemon_app(daemon, app->record.parent) : NULL;
         bool may_be_child = parent && !(parent->config && !parent->config->expand);

@@ -57,8 +57,9 @@ struct Daemon {
     Vector sources;  /* GitSource */
     Vector apps;     /* App, with those that are no longer configured. */
     Map apps_by_name;
-    Vector observers; /* DaemonObserver */
-    Vector diffs;     /* Diff */
+    Vector expansions; /* See expansion.h. */
+    Vector observers;  /* DaemonObserver */
+    Vector diffs;      /* Diff */
     SourceHost source_host;
     bool tired_of_fetching; /* The first fetch is slow: go on with the last commit accepted. */
     bool has_awake_apps;

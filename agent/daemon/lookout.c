@@ -251,3 +251,21 @@ void lookout_refresh(Lookout *lookout) {
         read_object(followed);
     }
 }
+
+void lookouts_seek_absent(const KubeClient *client) {
+    VECTOR_EACH (Followed, followed, &all_followed) {
+        if (followed->client != client || followed->values)
+            continue;
+        followed->awaited = true;
+        read_object(followed);
+    }
+}
+
+bool lookouts_are_busy(void) {
+    VECTOR_EACH (const Followed, followed, &all_followed) {
+        VECTOR_EACH (const Lookout, lookout, &followed->lookouts)
+            if (followed->awaited || timer_is_running(&lookout->notice))
+                return true;
+    }
+    return false;
+}

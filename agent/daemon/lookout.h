@@ -1,5 +1,6 @@
 /* lookout.h: the ConfigMaps and Secrets that settings name, read from a cluster and kept current.
- * Lookouts that want the same object as the same user share one watch. */
+ * Lookouts that want the same object as the same user share one watch. Unlike
+ * agent/kube/follow.h, it can be asked to read now, and it gets by on the right to `get`. */
 #pragma once
 
 #include "agent/config/app.h"
@@ -25,3 +26,8 @@ bool lookout_is_reading(const Lookout *lookout);
 /* Reads everything again, for a caller that cannot wait for a watch to catch up. NULL is
  * accepted. */
 void lookout_refresh(Lookout *lookout);
+
+/* Objects have just been made through this client: looks again for all that were absent. */
+void lookouts_seek_absent(const KubeClient *client);
+/* Whether any lookout's callback is still to come. */
+bool lookouts_are_busy(void);

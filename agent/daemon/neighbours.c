@@ -1,6 +1,7 @@
 #include "agent/daemon/neighbours.h"
 
 #include "agent/daemon/pass.h"
+#include "agent/daemon/renderer.h"
 #include "transform/base/text.h"
 
 static bool is_at_work(const App *app) {
@@ -9,7 +10,7 @@ static bool is_at_work(const App *app) {
 
 static bool has_rendered(const App *app) {
     /* An expanding app's children, which may be new, exist only once it has been applied. */
-    bool expands = app->config->expand && app_is_active(app);
+    bool expands = renderer_has_documents(app) && app_is_active(app);
     const char *reached = expands ? app->applied_for : app->rendered_for;
     return reached && text_equal(reached, source_commit(app->source));
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "agent/daemon/errand.h"
+#include "agent/daemon/expansion.h"
 #include "agent/daemon/pass_state.h"
 #include "agent/daemon/prune.h"
 #include "agent/daemon/recall.h"
@@ -174,9 +175,9 @@ static void honour_trailers(Pass *pass) {
         else if (trailer_names(trailer, app))
             recall_trailer(app, trailer->commit);
         VECTOR_EACH (App, other, &app->daemon->apps)
-            if (other->retired && text_equal(other->record.source, app->record.source) &&
-                trailer_names(trailer, other))
-                prune_confirm_absent(other, &(Targets){0});
+            other->is_named_by_trailer |=
+                trailer_names(trailer, other) &&
+                (text_equal(other->record.source, app->record.source) || app_is_within(other, app));
     }
 }
 
@@ -190,6 +191,7 @@ static void after_apply(Pass *pass) {
         app->memo = TAKE(pass->rendering->memo);
         prune_mark_stale(app, &pass->targets);
     }
+    expansion_take_documents(app);
     recall_recovered(app);
     honour_trailers(pass);
     drop_rendering(pass);
@@ -220,6 +222,11 @@ static void on_rolled_out(void *context, RolloutResult *result) {
     VECTOR_EACH (App, other, &app->daemon->apps)
         if (other != app && other->cluster == app->cluster && result->created + result->changed > 0)
             pass_nudge(other->pass);
+    if (result->created > 0)
+        lookouts_seek_absent(app->cluster->client);
+    /* A child may be what installs the kind or the namespace that its parent lacks. */
+    if (result->error && result->error->kind == ERROR_TRANSIENT)
+        expansion_take_documents(app);
     if (!result->error) {
         after_apply(pass);
     } else if (result->is_only_blocked && !pass->has_unblocked &&
@@ -271,19 +278,37 @@ static bool is_ready(const App *app) {
     return commit && text_equal(reached, commit);
 }
 
+/* The name of what `app` still waits for in a dependency: that app, or one of its children. */
+static const char *awaited_in(const App *app, const char *name) {
+    const App *other = daemon_app(app->daemon, name);
+    if (!is_ready(other))
+        return name;
+    if (!other->config->covers_children || app_is_within(app, other))
+        return NULL;
+    VECTOR_EACH (const App, child, &app->daemon->apps) {
+        bool counts =
+            child->config && !child->record.is_mapping && text_equal(child->config->parent, name);
+        const char *awaited = counts ? awaited_in(app, child->record.name) : NULL;
+        if (awaited)
+            return awaited;
+    }
+    return NULL;
+}
+
 static bool dependencies_are_ready(Pass *pass) {
     App *app = pass->app;
     if (app->config->observe || text_equal(app->record.revision, pass->commit))
         return true;
     VECTOR_EACH (const ObjectReference, reference, &app->config->depends_on) {
-        const App *other = daemon_app(app->daemon, reference->name);
-        if (is_ready(other))
+        const char *name = awaited_in(app, reference->name);
+        if (!name)
             continue;
+        const App *other = daemon_app(app->daemon, name);
         AUTO_FREE char *message =
-            must_format("waiting for the app %s%s", reference->name,
+            must_format("waiting for the app %s%s", name,
                         other && other->config ? "" : ", which is not defined");
         pass_set_message(pass, message);
-        text_replace(&pass->dependency, reference->name);
+        text_replace(&pass->dependency, name);
         app->enforcing = true;
         return false;
     }
@@ -323,6 +348,12 @@ static void resolve(Pass *pass) {
     daemon_review(app->daemon);
 }
 
+static void end_without_writing(App *app) {
+    if (!app_is_suspended(app))
+        expansion_take_documents(app);
+    pass_stop(app);
+}
+
 void pass_advance(Pass *pass) {
     App *app = pass->app;
     if (pass->stage == PASS_UNBLOCKING && !prune_is_busy(app)) {
@@ -335,7 +366,7 @@ void pass_advance(Pass *pass) {
         (app->has_looked || !app_is_active(app)))
         resolve(pass);
     if (pass->stage == PASS_DEPENDING && !app_is_active(app))
-        pass_stop(app);
+        end_without_writing(app);
     else if (pass->stage == PASS_DEPENDING && dependencies_are_ready(pass))
         start_rollout(pass);
     else if (pass->stage == PASS_PRUNING && !prune_is_busy(app) && !recall_is_busy(app))

@@ -11,6 +11,7 @@ void renderer_choose(Daemon *daemon, AppDefinition *definition, const char *refu
 /* What a render gave besides objects. */
 typedef struct {
     Arena arena;
+    const char *app;
     Vector documents; /* Node */
     bool skipped_flux;
     uint64_t digest;
@@ -18,5 +19,11 @@ typedef struct {
 
 /* Hands over that of the app's newest pass, once; else returns NULL. */
 Offspring *renderer_take_offspring(App *app);
+/* Whether that has documents, which may define apps that do not exist yet. */
+bool renderer_has_documents(const App *app);
+/* For an app whose newest commit gave no documents to use: renders the revision in force, once,
+ * and has the documents of that take effect. */
+void renderer_recall(App *app);
+bool renderer_is_recalling(const App *app);
 /* Frees *offspring, which may be NULL, and sets it to NULL. */
 void offspring_free(Offspring **offspring);

@@ -49,7 +49,8 @@ def test_children_nest_and_keep_their_order(agent, root, repo, make, kube):
 
 def test_a_refused_field_fails_only_its_child(agent, root, repo, make, kube):
     repo.commit({
-        "app/all.yaml": [kustomization("good", "good"), kustomization("loop", "a", dependsOn=[{"name": "loop"}]),
+        "app/all.yaml": [kustomization("good", "good"),
+                         kustomization("loop", "a", dependsOn=[{"name": "loop"}]),
                          kustomization("odd", "odd", healthCheckExprs=[{"kind": "Widget"}])],
         "good/a.yaml": make.config_map("a"), "odd/b.yaml": make.config_map("b")})
     agent.once(expect=1)
@@ -60,11 +61,12 @@ def test_a_refused_field_fails_only_its_child(agent, root, repo, make, kube):
 
 
 def test_a_child_follows_its_document(agent, root, repo, make, kube):
-    repo.commit({"app/child.yaml": kustomization("child", "child"), "app/own.yaml": make.config_map("own"),
-                 "child/a.yaml": make.config_map("a")})
+    repo.commit({"app/child.yaml": kustomization("child", "child"),
+                 "app/own.yaml": make.config_map("own"), "child/a.yaml": make.config_map("a")})
     agent.start().sync()
     uid = kube.uid("ConfigMap/a")
-    repo.commit({"app/child.yaml": kustomization("child", "child", commonMetadata={"labels": {"a": "b"}})})
+    repo.commit({"app/child.yaml": kustomization("child", "child",
+                                                 commonMetadata={"labels": {"a": "b"}})})
     agent.sync()
     assert kube.get("ConfigMap/a")["metadata"]["labels"]["a"] == "b"
 
@@ -72,6 +74,8 @@ def test_a_child_follows_its_document(agent, root, repo, make, kube):
     agent.sync(expect=1)
     agent.restart().sync(expect=1)
     assert not agent.findings("HeldPrune", f"{root}/child")
+    kube.patch("ConfigMap/a", {"data": {"key": "drifted"}})
+    agent.wait_until(lambda: kube.data("a") == {"key": "value"})
 
     repo.commit({"app/child.yaml": kustomization("renamed", "child")})
     agent.sync()
@@ -85,8 +89,18 @@ def test_a_child_follows_its_document(agent, root, repo, make, kube):
     assert not kube.exists("ConfigMap/a")
 
 
+def test_a_trailer_prunes_a_removed_child(agent, root, repo, make, kube):
+    repo.commit({"app/child.yaml": kustomization("child", "child"),
+                 "app/own.yaml": make.config_map("own"), "child/a.yaml": make.config_map("a")})
+    agent.once()
+    repo.commit({"app/child.yaml": None}, f"Remove the child\n\nSyncd-Prune: {root}/child")
+    agent.once()
+    assert not kube.exists("ConfigMap/a") and list(states(agent)) == [root]
+
+
 def test_a_restart_with_children_writes_nothing(agent, root, repo, make, audit):
-    repo.commit({"app/child.yaml": kustomization("child", "child"), "child/a.yaml": make.config_map("a")})
+    repo.commit({"app/child.yaml": kustomization("child", "child"),
+                 "child/a.yaml": make.config_map("a")})
     agent.once()
     audit.mark()
     agent.once()
@@ -150,7 +164,7 @@ def test_switches_on_objects(agent, root, repo, make, kube):
 
 def test_a_missing_crd_says_what_to_install(agent, root, repo, make):
     agent.settings["timeout"] = "1s"
-    repo.commit({"app/a.yaml": make.object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "a", spec={})})
+    repo.commit({"app/a.yaml": make.object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "a")})
     agent.start().wait_until(lambda: "helm-controller" in agent.app_status().get("message", ""))
 
 

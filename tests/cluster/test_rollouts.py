@@ -147,8 +147,9 @@ def test_an_apps_edits_are_blamed_on_the_configuration(agent, repo, make, kube):
         patches=[{"target": {"kind": "Deployment"}, "patch": to_yaml([patch])}],
         commonMetadata={"labels": {"team": "shop"}})
     repo.commit({
-        "app/kustomization.yaml": {"namespace": "other", "namePrefix": "git-", "resources": ["web.yaml"],
-                                   "images": [{"name": "example.com/app", "newName": "mirror/app"}]},
+        "app/kustomization.yaml": {
+            "namespace": "other", "namePrefix": "git-", "resources": ["web.yaml"],
+            "images": [{"name": "example.com/app", "newName": "mirror/app"}]},
         "app/web.yaml": make.deployment("web"),
         "extra/kustomization.yaml": {"apiVersion": "kustomize.config.k8s.io/v1alpha1",
                                      "kind": "Component", "resources": ["a.yaml"]},
@@ -167,7 +168,8 @@ def test_variables_follow_their_objects(agent, repo, make, kube):
     agent.config["variables"] = {"SITE": "lyon", "COLOUR": "grey"}
     agent.settings.update(namespace=make.namespace, postBuild={
         "substitute": {"COUNT": 2},
-        "substituteFrom": [{"kind": "ConfigMap", "name": "site"}, {"kind": "Secret", "name": "keys"},
+        "substituteFrom": [{"kind": "ConfigMap", "name": "site"},
+                           {"kind": "Secret", "name": "keys"},
                            {"kind": "ConfigMap", "name": "late", "optional": True}]})
     kube.apply(make.config_map("site", COLOUR="red", COUNT="9"))
     kube.apply(make.secret("keys", TOKEN="hidden-4f9a"))

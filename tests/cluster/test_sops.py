@@ -32,7 +32,8 @@ def put_first_in_path(agent, folder, name, script):
 
 def test_only_encrypted_values_are_hidden(agent, repo, make, kube, key):
     settings = make.config_map("settings", password=MARKER, colour="blue")
-    repo.commit({"app/secrets.yaml": key.encrypt([make.secret("a", k=MARKER), make.secret("b", k="2")]),
+    secrets = [make.secret("a", k=MARKER), make.secret("b", k="2")]
+    repo.commit({"app/secrets.yaml": key.encrypt(secrets),
                  "app/settings.yaml": key.encrypt(settings, only="^password$")})
     agent.once()
     assert secret_data(kube, "a") == {"k": MARKER.encode()}
@@ -54,7 +55,8 @@ def test_generator_inputs_equal_what_sops_gives(agent, repo, make, kube, key):
     files = {name: key.encrypt(content, kind) for name, (kind, content) in plain.items()}
     repo.commit({**{f"app/{name}": content for name, content in files.items()},
                  "app/kustomization.yaml": {
-                     "namespace": make.namespace, "generatorOptions": {"disableNameSuffixHash": True},
+                     "namespace": make.namespace,
+                     "generatorOptions": {"disableNameSuffixHash": True},
                      "secretGenerator": [{"name": "a", "files": list(files), "envs": ["a.env"]}]}})
     agent.once()
     expected = {name: key.decrypt(files[name], plain[name][0]) for name in files}
@@ -115,7 +117,8 @@ def test_other_keys_of_a_file_are_not_tried(agent, repo, make, kube, key, tmp_pa
             "engine_path": "sops", "key_name": "key"}]
         repo.commit({"app/a.yaml": document})
         assert "age keys" in agent.once(expect=1).output
-        repo.commit({"app/kustomization.yaml": {"secretGenerator": [{"name": "a", "files": ["a.yaml"]}]}})
+        repo.commit({"app/kustomization.yaml": {
+            "secretGenerator": [{"name": "a", "files": ["a.yaml"]}]}})
         assert "age keys" in agent.once(expect=1).output
         vault.setblocking(False)
         with pytest.raises(BlockingIOError):

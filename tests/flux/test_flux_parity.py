@@ -25,8 +25,8 @@ def kustomizations(root):
     for file in sorted(root.rglob("*.yaml")):
         text = file.read_text()
         for document in yaml.load_all(text, Loader) if "kustomize.toolkit" in text else []:
-            if (isinstance(document, dict) and document.get("kind") == "Kustomization"
-                    and "path" in document.get("spec", {}) and (root / document["spec"]["path"]).is_dir()):
+            path = isinstance(document, dict) and document.get("spec", {}).get("path")
+            if path and document["kind"] == "Kustomization" and (root / path).is_dir():
                 yield document
 
 
@@ -44,7 +44,7 @@ def comparable(objects):
 
 
 @pytest.mark.skipif(not (REAL_TREES / ARCHIVE).exists(), reason="the real trees are absent")
-@pytest.mark.parametrize("step", [9, pytest.param(1, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("step", [3, pytest.param(1, marks=pytest.mark.soak)])
 def test_home_ops_equals_flux_build(tmp_path, step):
     root, file = unpack(ARCHIVE, tmp_path / "root"), tmp_path / "ks.yaml"
     documents = list(kustomizations(root))[::step]
@@ -57,12 +57,14 @@ def test_home_ops_equals_flux_build(tmp_path, step):
             subprocess.run(command, cwd=root, capture_output=True, text=True,
                            env={**direct_environment(), "KUBECONFIG": "/dev/null"})
             for command in ([SYNCD.parent / "flux_build", root, file],
-                            ["flux", "build", "kustomization", name, "--dry-run", "--strict-substitute",
-                             "--kustomization-file", file, "--path", document["spec"]["path"]]))
-        assert (ours.returncode == 0) == (theirs.returncode == 0), (name, ours.stderr, theirs.stderr)
+                            ["flux", "build", "kustomization", name, "--dry-run",
+                             "--strict-substitute", "--kustomization-file", file,
+                             "--path", document["spec"]["path"]]))
+        assert (ours.returncode == 0) == (theirs.returncode == 0), ours.stderr + theirs.stderr
         if ours.returncode == 0:
             expected = [item for item in yaml.load_all(theirs.stdout, Loader) if item]
-            assert comparable([*map(json.loads, ours.stdout.splitlines())]) == comparable(expected), name
+            found = [json.loads(line) for line in ours.stdout.splitlines()]
+            assert comparable(found) == comparable(expected), name
             compared += 1
     print(f"{compared} of {len(documents)} are equal, and both tools refuse the others")
     assert compared > len(documents) / 2

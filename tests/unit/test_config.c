@@ -42,7 +42,9 @@ static void test_defaults_and_paths(UNUSED void **state) {
                          "apps: {shop: {path: ./a//b/, timeout: 1m30s}, all: }",
                          &config));
     const AppConfig *shop = config_app(config, "shop");
-    assert_string_equal(config->state_dir, in_folder(&arena, "state"));
+    const char *state_dir = NULL;
+    assert_succeeds(config_find_state_dir(&arena, in_folder(&arena, "config.yaml"), &state_dir));
+    assert_string_equal(state_dir, in_folder(&arena, "state"));
     assert_string_equal(config_source(config, shop->source)->url, in_folder(&arena, "repo"));
     assert_string_equal(config_cluster(config, shop->cluster)->kubeconfig,
                         in_folder(&arena, "kube"));
@@ -50,7 +52,7 @@ static void test_defaults_and_paths(UNUSED void **state) {
     assert_int_equal(shop->timeout, 90 * SECONDS);
     assert_true(shop->prune && !shop->wait);
     assert_string_equal(config_app(config, "all")->path, ".");
-    assert_string_equal(NODE_TEXT(config->variables, "VERSION"), "1.10");
+    assert_string_equal(NODE_TEXT(config ? config->variables : NULL, "VERSION"), "1.10");
 }
 
 static void test_credentials_folder(UNUSED void **state) {
