@@ -6,7 +6,6 @@
 #include "store/holds.h"
 
 typedef struct Errand Errand;
-typedef struct Claim Claim;
 
 struct Claim {
     App *app;

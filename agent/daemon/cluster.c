@@ -13,7 +13,7 @@ uint64_t cluster_retry_delay(unsigned failures) {
 
 static bool may_write(void *context) {
     const Daemon *daemon = context;
-    return !daemon->standby;
+    return !daemon->standby && (!daemon->lease || kube_lease_is_held(daemon->lease));
 }
 
 Cluster *cluster_put(Daemon *daemon, const char *name, const KubeconfigSource *source) {

@@ -5,11 +5,13 @@
 
 #include "agent/config/config.h"
 #include "agent/daemon/source.h"
+#include "agent/kube/lease.h"
 #include "agent/plan/secret.h"
 #include "agent/system/timer.h"
 #include "store/apps.h"
 
 typedef struct App App;
+typedef struct Claim Claim;
 typedef struct Cluster Cluster;
 typedef struct Daemon Daemon;
 
@@ -26,9 +28,8 @@ typedef struct {
     void (*app_removed)(void *context, App *app);
     void (*progress)(void *context, App *app, const char *text);
     void (*sync_ended)(void *context, App *app, const SyncRecord *sync);
-    /* `manager` is who made the change, or NULL if that is not known. */
-    void (*drift_repaired)(void *context, App *app, const char *object, const char *path,
-                           const char *manager);
+    /* An object was put back. `summary` says what had happened to it. */
+    void (*drift_repaired)(void *context, const Claim *claim, const char *summary);
     /* After each review: the time to ask app_is_at_rest() or daemon_is_at_rest(). */
     void (*reviewed)(void *context);
     /* Adds strings for `syncctl status` to the answer to a ping. */
@@ -48,10 +49,11 @@ typedef struct {
 struct Daemon {
     Config *config;
     RunMode mode;
-    bool dry;     /* The ledger is a scratch copy, and nothing is written to a cluster. */
-    bool standby; /* Another agent leads: apps render, and write nothing. */
-    Store *store; /* NULL while halted. */
-    Error *fault; /* Why it is halted. A daemon keeps trying to start again. */
+    bool dry;               /* The ledger is a scratch copy, and nothing is written to a cluster. */
+    bool standby;           /* Another agent leads: apps render, and write nothing. */
+    const KubeLease *lease; /* With an election, no write leaves unless this is held. */
+    Store *store;           /* NULL while halted. */
+    Error *fault;           /* Why it is halted. A daemon keeps trying to start again. */
     SecretKey key;
     Vector clusters; /* Cluster */
     Vector sources;  /* GitSource */

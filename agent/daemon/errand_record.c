@@ -134,9 +134,10 @@ static void adopt_target(Errand *errand, Claim *claim) {
 static void record_repairs(Errand *errand, const Claim *claim) {
     App *app = errand->app;
     const char *label = object_label(&errand->arena, &errand->id);
+    const char *summary = NULL;
     if (errand->created && !errand->order.target) {
-        log_info(app->record.name, "made %s again: it had been deleted", label);
-        DAEMON_NOTIFY(app->daemon, drift_repaired, app, label, "", NULL);
+        summary = arena_format(&errand->arena, "made %s again: it had been deleted", label);
+        log_info(app->record.name, "%s", summary);
     }
     VECTOR_EACH (const Change, change, &errand->result.changes) {
         if (!change->is_drift)
@@ -144,10 +145,12 @@ static void record_repairs(Errand *errand, const Claim *claim) {
         const char *manager = change->manager ? change->manager : "someone";
         LeafChange event = {change->path, NULL, manager, change->live, time(NULL)};
         store_add_leaf_change(app->daemon->store, claim->record.row, &event);
-        log_info(app->record.name, "repaired %s of %s, which %s had changed", change->path, label,
-                 manager);
-        DAEMON_NOTIFY(app->daemon, drift_repaired, app, label, change->path, change->manager);
+        summary = arena_format(&errand->arena, "repaired %s of %s, which %s had changed",
+                               change->path, label, manager);
+        log_info(app->record.name, "%s", summary);
     }
+    if (summary)
+        DAEMON_NOTIFY(app->daemon, drift_repaired, claim, summary);
 }
 
 void errand_record(Errand *errand) {

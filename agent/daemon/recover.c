@@ -7,10 +7,6 @@
 #include "agent/plan/marks.h"
 #include "transform/base/text.h"
 
-static bool is_commit(const char *text) {
-    return strlen(text) == 40 && strspn(text, "0123456789abcdef") == 40;
-}
-
 static void recover_claim(App *app, const KubeKind *kind, const Node *metadata, const Node *entry) {
     AUTO_ARENA Arena arena = {0};
     const char *api_version = NODE_TEXT(entry, "apiVersion");
@@ -23,7 +19,7 @@ static void recover_claim(App *app, const KubeKind *kind, const Node *metadata, 
         .revision = NODE_TEXT(metadata, "annotations", app->stamp_key),
         .standing = STANDING_RECOVERED,
     };
-    if (is_commit(record.revision) && !map_get(&app->claims, object_key(&arena, &record.id)))
+    if (text_is_commit(record.revision) && !map_get(&app->claims, object_key(&arena, &record.id)))
         claim_save(claim_new(app, &record));
 }
 

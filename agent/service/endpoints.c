@@ -47,7 +47,7 @@ static void answer_metrics(Endpoints *endpoints, const ServerRequest *request,
         return;
     }
     answer->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    metrics_write(endpoints->metrics, daemon->store, !daemon->standby, &answer->body);
+    metrics_write(endpoints->metrics, daemon, &answer->body);
 }
 
 /* Of every source, for a NULL name. Returns whether there was one. */

@@ -15,26 +15,16 @@ typedef struct {
     uint64_t repairs;
 } AppCounters;
 
-typedef struct {
-    uint64_t fetches;
-    uint64_t failures;
-    uint64_t bytes;
-} SourceCounters;
-
 void metrics_clear(Metrics *metrics) {
     arena_free(&metrics->arena);
     *metrics = (Metrics){0};
 }
 
-static void *counters_of(Metrics *metrics, Map *map, const char *name, size_t size) {
-    if (!map_get(map, name))
-        map_put(&metrics->arena, map, arena_strdup(&metrics->arena, name),
-                arena_alloc(&metrics->arena, size));
-    return map_get(map, name);
-}
-
 static AppCounters *app_counters(Metrics *metrics, const char *app) {
-    return counters_of(metrics, &metrics->apps, app, sizeof(AppCounters));
+    Arena *arena = &metrics->arena;
+    if (!map_get(&metrics->apps, app))
+        map_put(arena, &metrics->apps, arena_strdup(arena, app), ARENA_NEW(arena, AppCounters));
+    return map_get(&metrics->apps, app);
 }
 
 void metrics_count_sync(Metrics *metrics, const char *app, int64_t milliseconds, bool failed) {
@@ -51,14 +41,6 @@ void metrics_count_repair(Metrics *metrics, const char *app) {
     app_counters(metrics, app)->repairs++;
 }
 
-void metrics_count_fetch(Metrics *metrics, const char *source, uint64_t bytes, bool failed) {
-    SourceCounters *counters =
-        counters_of(metrics, &metrics->sources, source, sizeof(SourceCounters));
-    counters->fetches++;
-    counters->failures += failed;
-    counters->bytes += bytes;
-}
-
 /* The format wants each metric's samples together, so each gathers in a buffer of its own. */
 typedef enum {
     APP_STATE,
@@ -69,8 +51,7 @@ typedef enum {
     APP_DURATION,
     APP_FAILURES,
     APP_REPAIRS,
-    SOURCE_FETCHES,
-    SOURCE_FAILURES,
+    SOURCE_UP,
     SOURCE_BYTES,
     HTTP_REQUESTS,
     HTTP_FAILURES,
@@ -95,8 +76,7 @@ static const struct {
     [APP_DURATION] = {"app_sync_duration_seconds", "histogram", "The time that syncs took."},
     [APP_FAILURES] = {"app_sync_failures_total", "counter", "Syncs that failed."},
     [APP_REPAIRS] = {"app_drift_repairs_total", "counter", "Objects put back after drift."},
-    [SOURCE_FETCHES] = {"source_fetches_total", "counter", "Polls and fetches."},
-    [SOURCE_FAILURES] = {"source_fetch_failures_total", "counter", "Fetches that failed."},
+    [SOURCE_UP] = {"source_up", "gauge", "0 if the last fetch failed, else 1."},
     [SOURCE_BYTES] = {"source_received_bytes_total", "counter", "Bytes fetched."},
     [HTTP_REQUESTS] = {"http_requests_total", "counter", "Requests to clusters and receivers."},
     [HTTP_FAILURES] = {"http_failures_total", "counter", "Requests that got no answer."},
@@ -176,12 +156,11 @@ static void add_app(void *context, AppRecord *app) {
     app_record_clear(app);
 }
 
-static void add_traffic(Scrape *scrape) {
-    MAP_EACH (slot, &scrape->metrics->sources) {
-        const SourceCounters *counters = slot->value;
-        SAMPLE(scrape, SOURCE_FETCHES, counters->fetches, "source", slot->key);
-        SAMPLE(scrape, SOURCE_FAILURES, counters->failures, "source", slot->key);
-        SAMPLE(scrape, SOURCE_BYTES, counters->bytes, "source", slot->key);
+static void add_traffic(Scrape *scrape, const Daemon *daemon) {
+    VECTOR_EACH (const GitSource, source, &daemon->sources) {
+        const char *name = source_config(source)->name;
+        SAMPLE(scrape, SOURCE_UP, !source_error(source), "source", name);
+        SAMPLE(scrape, SOURCE_BYTES, source_bytes_received(source), "source", name);
     }
     const HttpCounters *http = http_counters();
     SAMPLE(scrape, HTTP_REQUESTS, http->requests);
@@ -190,12 +169,13 @@ static void add_traffic(Scrape *scrape) {
     SAMPLE(scrape, HTTP_RECEIVED, http->bytes_received);
 }
 
-void metrics_write(Metrics *metrics, Store *store, bool is_leader, Buffer *out) {
+void metrics_write(Metrics *metrics, const Daemon *daemon, Buffer *out) {
+    Store *store = daemon->store;
     Scrape scrape = {.metrics = metrics, .store = store};
     store_each_app(store, add_app, &scrape);
-    add_traffic(&scrape);
+    add_traffic(&scrape, daemon);
     SAMPLE(&scrape, OUTBOX, store_outbox_count(store));
-    SAMPLE(&scrape, LEADER, is_leader);
+    SAMPLE(&scrape, LEADER, !daemon->standby);
     SAMPLE(&scrape, BUILD, 1, "version", SYNCD_VERSION);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         const char *name = metric_table[metric].name;

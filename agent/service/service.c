@@ -8,12 +8,15 @@
 #include "agent/service/events.h"
 #include "agent/service/notifier.h"
 #include "agent/service/reporter.h"
+#include "agent/service/standby.h"
 #include "agent/service/supervisor.h"
 #include "agent/system/log.h"
 #include "transform/base/text.h"
 
 #define DELIVERY_PATIENCE (15 * SECONDS)
-#define DELIVERY_POLL (5 * MILLISECONDS)
+#define POLL_INTERVAL (5 * MILLISECONDS)
+/* Long enough for the Lease of a crashed leader to run out. */
+#define ELECTION_PATIENCE (20 * SECONDS)
 
 struct Service {
     Daemon *daemon;
@@ -21,14 +24,17 @@ struct Service {
     Metrics metrics;
     Endpoints endpoints;
     Server *server;
-    Notifier *notifier; /* These two exist while the ledger is open. */
+    Standby *standby; /* These three exist only while the ledger is open. */
+    Notifier *notifier;
     Reporter *reporter;
     EventBudget event_budget;
     Error *reload_error;
     char *last_status;
 
-    Timer finish_timer;
-    uint64_t finish_by;
+    /* For the waits of a single run, at its start and at its end. */
+    Timer wait_timer;
+    uint64_t wait_until;
+    ServiceCallback *ready;
     TimerCallback *finished;
     void *context;
 };
@@ -38,20 +44,41 @@ static void say_status(void *context) {
     supervisor_say_status(service->daemon, service->reload_error != NULL, &service->last_status);
 }
 
-static void start_deliveries(void *context) {
-    Service *service = context;
+static void start_deliveries(Service *service) {
     const Daemon *daemon = service->daemon;
-    if (!daemon->store)
-        return;
-    service->notifier = notifier_new(daemon->store, daemon->config);
-    service->reporter = reporter_new(daemon->store, daemon->config);
+    if (daemon->store)
+        service->notifier = notifier_new(daemon->store, daemon->config);
 }
 
-static void stop_deliveries(void *context) {
-    Service *service = context;
+static void stop_deliveries(Service *service) {
     notifier_free(TAKE(service->notifier));
     reporter_free(TAKE(service->reporter));
+}
+
+/* The agents of one site share its ref, so only the leader reports. */
+static void update_reporter(Service *service) {
+    const Daemon *daemon = service->daemon;
+    if (daemon->standby)
+        reporter_free(TAKE(service->reporter));
+    else if (!service->reporter)
+        service->reporter = reporter_new(daemon->store, daemon->config);
+}
+
+static void on_started(void *context) {
+    Service *service = context;
+    start_deliveries(service);
+    if (service->daemon->config->leader_election.enabled)
+        service->standby = standby_new(service->daemon);
+}
+
+static void on_stopping(void *context) {
+    Service *service = context;
+    stop_deliveries(service);
+    standby_free(TAKE(service->standby));
     say_status(service);
+    /* It may have been resigning, and will not call back now. */
+    if (service->finished)
+        service->finished(service->context);
 }
 
 static void on_app_changed(void *context, App *app) {
@@ -60,11 +87,8 @@ static void on_app_changed(void *context, App *app) {
         return;
     notifier_observe(service->notifier, &app->record);
     reporter_poke(service->reporter);
-}
-
-static void on_app_removed(void *context, UNUSED App *app) {
-    const Service *service = context;
-    reporter_poke(service->reporter);
+    if (service->standby)
+        standby_note_change(service->standby);
 }
 
 static void record_event(Service *service, const App *app, const ClusterEvent *event) {
@@ -83,8 +107,30 @@ static void on_sync_ended(void *context, App *app, const SyncRecord *sync) {
             &(ClusterEvent){app->record.name, true, "SyncFailed", .message = sync->message});
 }
 
+static void on_drift_repaired(void *context, const Claim *claim, const char *summary) {
+    Service *service = context;
+    const App *app = claim->app;
+    const ObjectId *id = &claim->record.id;
+    const KubeKind *kind = claim_ref(claim).kind;
+    metrics_count_repair(&service->metrics, app->record.name);
+    const ClusterEvent event = {
+        .app = app->record.name,
+        .reason = "DriftRepaired",
+        .message = summary,
+        .api_version = kind ? kind->api_version : NULL,
+        .kind = id->kind,
+        .namespace = id->namespace,
+        .name = id->name,
+        .uid = claim->record.uid,
+    };
+    record_event(service, app, &event);
+}
+
 static void on_reviewed(void *context) {
     Service *service = context;
+    if (service->standby)
+        standby_note_review(service->standby);
+    update_reporter(service);
     if (!service->endpoints.has_settled && !service->daemon->standby)
         service->endpoints.has_settled = daemon_is_at_rest(service->daemon);
     say_status(service);
@@ -92,16 +138,19 @@ static void on_reviewed(void *context) {
 
 static void on_describe(void *context, Arena *arena, Node *facts) {
     const Service *service = context;
+    if (service->standby && service->daemon->standby)
+        node_put_string(arena, facts, "standby", standby_reason(service->standby, arena));
     if (service->reload_error)
         node_put_string(arena, facts, "reloadError", service->reload_error->message);
 }
 
 static const DaemonHandlers handlers = {
-    .started = start_deliveries,
-    .stopping = stop_deliveries,
+    .started = on_started,
+    .stopping = on_stopping,
     .app_changed = on_app_changed,
-    .app_removed = on_app_removed,
+    .app_removed = on_app_changed,
     .sync_ended = on_sync_ended,
+    .drift_repaired = on_drift_repaired,
     .reviewed = on_reviewed,
     .describe = on_describe,
 };
@@ -111,8 +160,10 @@ Service *service_new(Daemon *daemon) {
     service->daemon = daemon;
     service->endpoints = (Endpoints){.daemon = daemon, .metrics = &service->metrics};
     service->observer = (DaemonObserver){&handlers, service};
-    if (!daemon->dry)
-        daemon_observe(daemon, &service->observer);
+    if (daemon->dry)
+        return service;
+    daemon_observe(daemon, &service->observer);
+    daemon_set_standby(daemon, daemon->config->leader_election.enabled);
     return service;
 }
 
@@ -121,8 +172,9 @@ void service_free(Service *service) {
         return;
     daemon_unobserve(service->daemon, &service->observer);
     stop_deliveries(service);
+    standby_free(service->standby);
     server_stop(service->server);
-    timer_stop(&service->finish_timer);
+    timer_stop(&service->wait_timer);
     metrics_clear(&service->metrics);
     error_free(service->reload_error);
     free(service->last_status);
@@ -137,10 +189,32 @@ static Error *listen_on(Service *service, const char *address) {
     return server_start(address, endpoints_answer, &service->endpoints, &service->server);
 }
 
+/* A single run needs the Lease too. Without it, one request can still be a diff. */
+static void start_when_elected(void *context) {
+    Service *service = context;
+    const Daemon *daemon = service->daemon;
+    bool is_standby = service->standby && daemon->standby;
+    if (is_standby && monotonic_now() < service->wait_until) {
+        timer_start(&service->wait_timer, POLL_INTERVAL, start_when_elected, service);
+        return;
+    }
+    AUTO_ARENA Arena arena = {0};
+    Error *error = NULL;
+    if (is_standby && daemon->mode == RUN_ONCE)
+        error = error_new(ERROR_TRANSIENT, "this agent does not lead, so nothing was synced: %s",
+                          standby_reason(service->standby, &arena));
+    service->ready(service->context, error);
+}
+
 Error *service_start(Service *service, ServiceCallback *ready, void *context) {
     const Daemon *daemon = service->daemon;
     if (daemon->mode != RUN_DAEMON) {
-        ready(context, NULL);
+        uint64_t lease_duration = daemon->config->leader_election.lease_duration;
+        service->wait_until =
+            monotonic_now() + (lease_duration ? lease_duration * 4 / 3 : ELECTION_PATIENCE);
+        service->ready = ready;
+        service->context = context;
+        start_when_elected(service);
         return NULL;
     }
     TRY(listen_on(service, daemon->config->listen));
@@ -180,6 +254,8 @@ void service_reload(Service *service, Error *error, Config *config) {
         log_error(NULL, "the old configuration stays in force: %s", service->reload_error->message);
     } else {
         stop_deliveries(service);
+        if (service->standby)
+            standby_reconfigure(service->standby, config);
         daemon_configure(service->daemon, config);
         start_deliveries(service);
         log_info(NULL, "reloaded the configuration");
@@ -193,8 +269,10 @@ static void finish_when_delivered(void *context) {
     Service *service = context;
     bool is_busy = service->daemon->mode != RUN_DAEMON && service->notifier &&
                    (notifier_is_busy(service->notifier) || reporter_is_busy(service->reporter));
-    if (is_busy && monotonic_now() < service->finish_by)
-        timer_start(&service->finish_timer, DELIVERY_POLL, finish_when_delivered, service);
+    if (is_busy && monotonic_now() < service->wait_until)
+        timer_start(&service->wait_timer, POLL_INTERVAL, finish_when_delivered, service);
+    else if (service->standby)
+        standby_resign(service->standby, service->finished, service->context);
     else
         service->finished(service->context);
 }
@@ -204,7 +282,7 @@ void service_finish(Service *service, TimerCallback *done, void *context) {
         supervisor_say_stopping();
     service->finished = done;
     service->context = context;
-    service->finish_by = monotonic_now() + DELIVERY_PATIENCE;
+    service->wait_until = monotonic_now() + DELIVERY_PATIENCE;
     reporter_hurry(service->reporter);
-    timer_start(&service->finish_timer, 0, finish_when_delivered, service);
+    timer_start(&service->wait_timer, 0, finish_when_delivered, service);
 }

@@ -78,17 +78,12 @@ static void write_findings(Page *page, const Node *app, size_t limit) {
 
 static void write_details(Page *page, const Node *app, size_t finding_limit) {
     const char *message = NODE_TEXT(app, "message");
-    const char *pinned = NODE_TEXT(app, "pinnedRevision");
     const Node *holds = node_find(app, "holds");
-    if (!*message && !*pinned && node_count(holds) + node_count(node_find(app, "findings")) == 0)
+    if (!*message && node_count(holds) + node_count(node_find(app, "findings")) == 0)
         return;
     page_write(page, STYLE_PLAIN, "\n");
     page_paragraph(page, 0, STYLE_BOLD, "%s:", NODE_TEXT(app, "name"));
     page_paragraph(page, 2, STYLE_PLAIN, "%s", message);
-    if (*pinned)
-        page_paragraph(page, 2, STYLE_WARNING,
-                       "Rolled back to %s, until a new commit or `syncctl sync`.",
-                       short_revision(page, pinned));
     write_findings(page, app, finding_limit);
     NODE_EACH (hold, holds)
         page_paragraph(page, 2, STYLE_DIM, "Held %s %s, ends %s", NODE_TEXT(hold, "object"),

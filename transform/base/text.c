@@ -30,6 +30,10 @@ bool text_contains(const char *text, const char *part) {
     return text && strstr(text, part);
 }
 
+bool text_is_commit(const char *text) {
+    return strlen(text) == 40 && strspn(text, "0123456789abcdef") == 40;
+}
+
 bool text_in(const char *text, const char *const *choices) {
     for (; text && *choices; choices++)
         if (strcmp(text, *choices) == 0)

@@ -10,6 +10,9 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_contains(const char *text, const char *part);
 
+/* Whether it is a full commit id: 40 lower-case hex digits. */
+bool text_is_commit(const char *text);
+
 /* Whether `text` is in a NULL-terminated list. */
 bool text_in(const char *text, const char *const *choices);
 #define TEXT_IS_ONE_OF(text, ...) text_in(text, (const char *const[]){__VA_ARGS__, NULL})
