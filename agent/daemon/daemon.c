@@ -169,10 +169,9 @@ void daemon_review(Daemon *daemon) {
 
 static void on_fetched(void *context, GitSource *source) {
     Daemon *daemon = context;
-    /* A mirror that has been mended gives the same commit another chance. */
+    /* A mirror that may have been mended gives the same commit another chance. */
     VECTOR_EACH (App, app, &daemon->apps)
-        if (app->source == source && app->pass_error && app->pass_error->kind == ERROR_CORRUPT &&
-            !source_error(source))
+        if (app->source == source && app->pass_error && app->pass_error->kind == ERROR_CORRUPT)
             app->pass_wanted = true;
     daemon_review(daemon);
 }

@@ -187,6 +187,10 @@ static Error *read_refs(Attempt *attempt) {
     TRY(error_as(
         mirror_find_commit(attempt->mirror, attempt->arena, attempt->accepted->id, &commit),
         ERROR_CORRUPT));
+    /* The mirror may be older than the cluster, if it comes from a backup. */
+    VECTOR_EACH (const char, stamped, &attempt->request->stamped)
+        if (!mirror_is_ancestor(attempt->mirror, stamped, commit))
+            return NULL;
     if (!attempt->current)
         attempt->current = commit;
     return NULL;
