@@ -17,6 +17,8 @@ CREATE TABLE apps (
     source TEXT,
     cluster TEXT NOT NULL,
     is_mapping INTEGER NOT NULL,
+    keeps_target INTEGER NOT NULL,  -- Once this mapping is removed, its target stays as it is ...
+    forces_removal INTEGER NOT NULL, -- ... or only if the target cannot be reached.
     state TEXT NOT NULL,
     message TEXT NOT NULL,
     health TEXT,

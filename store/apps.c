@@ -64,6 +64,8 @@ void store_save_app(Store *store, AppRecord *record) {
         SQL(record->source),
         SQL(record->cluster),
         SQL(record->is_mapping),
+        SQL(record->keeps_target),
+        SQL(record->forces_removal),
         SQL(state_names[record->state]),
         SQL(message),
         SQL(record->health),
@@ -85,7 +87,8 @@ void store_save_app(Store *store, AppRecord *record) {
         return;
     record->saved_digest = digest;
     sql_write(store,
-              "REPLACE INTO apps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "REPLACE INTO apps VALUES "
+              "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               values);
 }
 
@@ -102,6 +105,8 @@ static AppRecord read_app(Rows *rows) {
     record.source = must_strdup(row_text(rows));
     record.cluster = must_strdup(row_text(rows));
     record.is_mapping = row_number(rows);
+    record.keeps_target = row_number(rows);
+    record.forces_removal = row_number(rows);
     record.state = state_named(row_text(rows));
     record.message = must_strdup(row_text(rows));
     record.health = must_strdup(row_text(rows));

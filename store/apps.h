@@ -22,6 +22,8 @@ typedef struct {
     char *source;
     char *cluster;
     bool is_mapping;
+    bool keeps_target;
+    bool forces_removal;
     AppState state;
     char *message;
     char *health;

@@ -64,11 +64,6 @@ static const Field spec_fields[] = {
     {0},
 };
 
-bool sinker_is_resource_sync(const Node *document) {
-    return text_equal(NODE_TEXT(document, "kind"), "ResourceSync") &&
-           text_starts_with(NODE_TEXT(document, "apiVersion"), SINKER_GROUP "/");
-}
-
 static const char *namespace_of(const Node *document) {
     const char *namespace = NODE_TEXT(document, "metadata", "namespace");
     return *namespace ? namespace : "default";
@@ -84,10 +79,25 @@ const char *sinker_app_name(Arena *arena, const char *relative, const Node *docu
                         digest_quick(name, strlen(name)));
 }
 
-static Error *complete_end(const AppConfig *parent, const char *namespace, const Node *node,
-                           SyncEnd *end) {
+static Origin place_of(const Node *node) {
+    return (Origin){node->origin.file, "mapping", .line = node->origin.line,
+                    .column = node->origin.column};
+}
+
+static void copy_strings(Arena *arena, SyncEnd *end) {
+    ObjectReference *object = &end->object;
+    ObjectReference *secret = &end->kubeconfig;
+    const char **strings[] = {&end->cluster,      &object->api_version, &object->kind,
+                              &object->namespace, &object->name,        &object->origin.file,
+                              &secret->namespace, &secret->name,        &secret->key};
+    for (size_t i = 0; i < ARRAY_LENGTH(strings); i++)
+        *strings[i] = arena_strdup(arena, *strings[i]);
+}
+
+static Error *complete_end(Arena *arena, const AppConfig *parent, const char *namespace,
+                           const Node *node, SyncEnd *end) {
     const Node *cluster = node_find(node, "cluster");
-    end->object.origin = node->origin;
+    end->object.origin = place_of(node);
     if (end->cluster && end->kubeconfig.name)
         return error_at(&cluster->origin, "cluster takes a name or a kubeConfig, not both");
     /* A named cluster comes with the agent's own credentials. */
@@ -100,14 +110,16 @@ static Error *complete_end(const AppConfig *parent, const char *namespace, const
         end->kubeconfig.namespace = namespace;
     if (!end->cluster && !end->kubeconfig.name && !end->object.namespace)
         end->object.namespace = namespace;
+    copy_strings(arena, end);
     return NULL;
 }
 
-static Error *add_mapping(Arena *arena, const char *from, const char *to, const Origin *where,
+static Error *add_mapping(Arena *arena, const char *from, const char *to, const Node *where,
                           Vector *mappings) {
-    Origin origin = {where->file, "mapping", .line = where->line, .column = where->column};
+    Origin origin = place_of(where);
+    origin.file = arena_strdup(arena, origin.file);
     Mapping *mapping = ARENA_NEW(arena, Mapping);
-    TRY(mapping_parse(arena, from, to, &origin, mapping));
+    TRY(mapping_parse(arena, arena_strdup(arena, from), arena_strdup(arena, to), &origin, mapping));
     vector_push(arena, mappings, mapping);
     return NULL;
 }
@@ -115,7 +127,7 @@ static Error *add_mapping(Arena *arena, const char *from, const char *to, const 
 static Error *read_mappings(Arena *arena, const Node *spec, Vector *mappings) {
     const Node *items = node_find(spec, "mappings");
     if (node_count(items) == 0)
-        return add_mapping(arena, NULL, NULL, &node_find(spec, "source")->origin, mappings);
+        return add_mapping(arena, NULL, NULL, node_find(spec, "source"), mappings);
     NODE_EACH (item, items) {
         const char *from = node_text(node_find(item, "fromFieldPath"));
         const char *to = node_text(node_find(item, "toFieldPath"));
@@ -124,7 +136,7 @@ static Error *read_mappings(Arena *arena, const Node *spec, Vector *mappings) {
         if (text_equal(to, ""))
             return error_hint(error_at(&item->origin, "toFieldPath is empty"),
                               "Leave it out to make the selected object the whole target.");
-        TRY(add_mapping(arena, from, to, &item->origin, mappings));
+        TRY(add_mapping(arena, from, to, item, mappings));
     }
     return NULL;
 }
@@ -135,11 +147,12 @@ static bool is_switched_on(const Node *document, const char *annotation) {
 
 Error *sinker_read(Arena *arena, const AppConfig *parent, const Node *document, ResourceSync *out) {
     *out = (ResourceSync){
-        .namespace = namespace_of(document),
+        .namespace = arena_strdup(arena, namespace_of(document)),
         .keep_target = is_switched_on(document, SINKER_GROUP "/disable-target-deletion"),
         .force_removal = is_switched_on(document, SINKER_GROUP "/force-delete"),
-        .origin = document->origin,
+        .origin = place_of(document),
     };
+    out->origin.file = arena_strdup(arena, out->origin.file);
     if (!text_equal(NODE_TEXT(document, "apiVersion"), SINKER_GROUP "/v1alpha1"))
         return error_at(&document->origin, "syncd runs only " SINKER_GROUP "/v1alpha1");
     const Node *spec = node_find(document, "spec");
@@ -154,7 +167,7 @@ Error *sinker_read(Arena *arena, const AppConfig *parent, const Node *document, 
                         "%s runs as",
                         parent->name);
     TRY(fields_read(&(Reading){.arena = arena}, spec_fields, spec, out));
-    TRY(complete_end(parent, out->namespace, node_find(spec, "source"), &out->source));
-    TRY(complete_end(parent, out->namespace, node_find(spec, "target"), &out->target));
+    TRY(complete_end(arena, parent, out->namespace, node_find(spec, "source"), &out->source));
+    TRY(complete_end(arena, parent, out->namespace, node_find(spec, "target"), &out->target));
     return read_mappings(arena, spec, &out->mappings);
 }

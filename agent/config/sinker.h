@@ -1,5 +1,5 @@
-/* sinker.h: sinker's ResourceSync documents. The result borrows from the document and the
- * parent; anything new goes into the arena. */
+/* sinker.h: sinker's ResourceSync documents. Results live in the arena and borrow nothing, so
+ * hundreds of them can run without their documents. */
 #pragma once
 
 #include "agent/config/app.h"
@@ -20,7 +20,6 @@ typedef struct {
     Origin origin;
 } ResourceSync;
 
-bool sinker_is_resource_sync(const Node *document);
 /* "<root>/sync/<namespace>/<name>", shortened if a field manager's name could not hold it.
  * `relative` is the name of the root app or of any app below it. */
 const char *sinker_app_name(Arena *arena, const char *relative, const Node *document);

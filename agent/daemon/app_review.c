@@ -2,15 +2,23 @@
 #include <time.h>
 
 #include "agent/daemon/drift.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/pruner.h"
 #include "agent/daemon/recall.h"
 #include "agent/daemon/renderer.h"
 #include "transform/base/text.h"
 
+/* A mapping's switches are its parent's, also after its document has gone. */
+static const AppConfig *governing_settings(const App *app) {
+    const App *parent = mapping_parent(app);
+    return parent ? parent->config : app->config;
+}
+
 bool app_is_suspended(const App *app) {
     const Daemon *daemon = app->daemon;
-    if (app->config && app->config->suspend)
+    const AppConfig *settings = governing_settings(app);
+    if (settings && settings->suspend)
         return true;
     for (size_t depth = 0; app && depth <= daemon->apps.count; depth++) {
         if (app->record.suspended)
@@ -30,7 +38,8 @@ bool app_is_active(const App *app) {
 }
 
 bool app_may_write(const App *app) {
-    return app_is_active(app) && !(app->config && app->config->observe);
+    const AppConfig *settings = governing_settings(app);
+    return app_is_active(app) && !(settings && settings->observe);
 }
 
 /* An app that writes nothing still renders where others depend on it: for its children, and so
@@ -110,7 +119,8 @@ void app_advance(App *app) {
 }
 
 bool app_is_at_rest(const App *app) {
-    if (app->errands.count > 0 || prune_is_busy(app) || renderer_is_recalling(app))
+    if (app->errands.count > 0 || prune_is_busy(app) || renderer_is_recalling(app) ||
+        mappings_are_busy(app))
         return false;
     if (!app->config)
         return true;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/daemon/drift.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/recover.h"
 #include "agent/system/log.h"
 #include "transform/base/text.h"
@@ -27,16 +28,19 @@ Cluster *cluster_put(Daemon *daemon, const char *name, const KubeconfigSource *s
     cluster->name = must_strdup(name);
     cluster->client = kube_client_new(source);
     cluster->discovery = kube_discovery_new(cluster->client);
+    cluster->follower = follower_new(cluster->client, cluster->discovery);
     kube_client_guard_writes(cluster->client, may_write, daemon);
     vector_push(NULL, &daemon->clusters, cluster);
     return cluster;
 }
 
 void cluster_free(Cluster *cluster) {
+    mappings_leave_cluster(cluster);
     vector_remove(&cluster->daemon->clusters, cluster);
     timer_stop(&cluster->retry_timer);
     recover_stop(cluster);
     watches_free(cluster->watches);
+    follower_free(cluster->follower);
     kube_discovery_free(cluster->discovery);
     kube_client_free(cluster->client);
     map_clear(&cluster->claims);

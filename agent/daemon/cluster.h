@@ -4,6 +4,7 @@
 #include "agent/daemon/daemon.h"
 #include "agent/daemon/survey.h"
 #include "agent/daemon/watches.h"
+#include "agent/kube/follow.h"
 #include "store/objects.h"
 
 struct Cluster {
@@ -11,6 +12,7 @@ struct Cluster {
     char *name;
     KubeClient *client;
     KubeDiscovery *discovery;
+    Follower *follower;
     Error *error; /* Why it cannot be used just now, or NULL. */
     Map claims;   /* Object key to the first Claim on that object. */
 

@@ -7,6 +7,7 @@
 #include "agent/daemon/cluster.h"
 #include "agent/daemon/diff.h"
 #include "agent/daemon/expansion.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/recover.h"
 #include "agent/daemon/renderer.h"
@@ -147,6 +148,7 @@ static void review(void *context) {
         return;
     }
     expansions_review(daemon);
+    mappings_review(daemon);
     VECTOR_EACH (App, app, &daemon->apps)
         app_advance(app);
     VECTOR_EACH (Cluster, cluster, &daemon->clusters)

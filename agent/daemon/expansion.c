@@ -5,6 +5,7 @@
 
 #include "agent/daemon/annex.h"
 #include "agent/daemon/cluster.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/renderer.h"
 #include "transform/base/text.h"
@@ -195,8 +196,10 @@ static void resolve(Expansion *expansion) {
         put_member(expansion, root, member);
     MAP_EACH (slot, &expansion->offspring) {
         App *app = daemon_app(expansion->daemon, slot->key);
-        if (app && app->config)
-            publish_notes(expansion, slot->value, app);
+        if (!app || !app->config)
+            continue;
+        publish_notes(expansion, slot->value, app);
+        mappings_update(app, &((const Offspring *)slot->value)->documents);
     }
     annex_drop_unused(&expansion->annex);
     free_replaced(expansion);

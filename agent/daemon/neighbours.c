@@ -25,6 +25,9 @@ Neighbours neighbours_of(const App *app) {
         /* A renamed app's source may have been renamed with it. */
         bool must_render = !other->record.is_mapping && !app->record.is_mapping &&
                            (app->retired || other->source == app->source);
+        /* So may a renamed mapping's target. */
+        must_render |= app->record.is_mapping && other->record.is_mapping &&
+                       !other->record.revision && is_at_work(other);
         if (!must_render || has_rendered(other) || (neighbours.lagging && !neighbours.lag_is_brief))
             continue;
         neighbours.lagging = other;

@@ -5,6 +5,7 @@
 
 #include "agent/daemon/errand.h"
 #include "agent/daemon/expansion.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/pass_state.h"
 #include "agent/daemon/prune.h"
 #include "agent/daemon/recall.h"
@@ -219,6 +220,8 @@ static void on_rolled_out(void *context, RolloutResult *result) {
     pass->created += result->created;
     pass->changed += result->changed;
     pass->fault = result->fault;
+    if (result->created + result->changed > 0)
+        mappings_note_write(app);
     VECTOR_EACH (App, other, &app->daemon->apps)
         if (other != app && other->cluster == app->cluster && result->created + result->changed > 0)
             pass_nudge(other->pass);

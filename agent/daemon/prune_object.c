@@ -1,5 +1,6 @@
 /* prune_object.c: the requests that delete or release one stale object. */
 #include "agent/daemon/answer.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/pruner.h"
 #include "agent/kube/request.h"
 #include "agent/plan/health.h"
@@ -164,7 +165,8 @@ static bool is_disabled(Candidate *candidate, const Claim *claim) {
     const App *app = claim->app;
     Node *declared = NULL;
     AUTO_ERROR Error *error = claim_tree(claim, &candidate->arena, &declared);
-    return (app->config && !app->config->prune) || (switches_of(declared) & SWITCH_PRUNE_DISABLED);
+    return (app->config && !app->config->prune) || app->record.keeps_target ||
+           (switches_of(declared) & SWITCH_PRUNE_DISABLED);
 }
 
 static Live *decide(Candidate *candidate, const Claim *claim) {
@@ -177,7 +179,7 @@ static Live *decide(Candidate *candidate, const Claim *claim) {
         .record = &record,
         .live = candidate->live ? live_read(&candidate->arena, candidate->live, &viewpoint) : NULL,
         .disabled = is_disabled(candidate, claim),
-        .retired = app->retired,
+        .retired = app->retired && !mapping_parent(app),
         .is_mapping = app->record.is_mapping,
         .claimant = other_claimant(claim),
         .owns = candidate->subject.owns,

@@ -151,6 +151,10 @@ const KubeAccess *kube_remote_access(const KubeRemote *remote) {
     return &remote->link->access;
 }
 
+const char *kube_remote_kubeconfig(const KubeRemote *remote) {
+    return remote->ready ? remote->link->kubeconfig : "";
+}
+
 bool kube_remote_is_ready(const KubeRemote *remote) {
     return remote->ready;
 }

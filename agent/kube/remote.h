@@ -33,6 +33,8 @@ void kube_remote_close(KubeRemote *remote);
 
 /* The same from opening to closing. */
 const KubeAccess *kube_remote_access(const KubeRemote *remote);
+/* The text, or "" while there is none; borrowed until the loop's next turn. */
+const char *kube_remote_kubeconfig(const KubeRemote *remote);
 /* Whether this asker may use the access now. */
 bool kube_remote_is_ready(const KubeRemote *remote);
 /* Why not; NULL also while the Secret is first being read. */

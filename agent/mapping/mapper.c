@@ -25,9 +25,9 @@ struct Mapper {
     End source;
     End target;
     Timer review;
-    MapperState state;
-    Error *error;
-    Sha256 outcome_digest;
+    Sha256 result_digest;
+    bool has_news; /* The result has changed since `on_change` was last called. */
+    bool in_cycle;
 };
 
 static Vector mappers;
@@ -106,29 +106,41 @@ static MapperState evaluate(Mapper *mapper, Arena *arena, Node **out_body, Error
     return (*out_error)->kind == ERROR_NOT_FOUND ? MAPPER_MISSING : MAPPER_FAILED;
 }
 
+MapperResult mapper_evaluate(Mapper *mapper, Arena *arena) {
+    MapperResult result = {0};
+    result.state = evaluate(mapper, arena, &result.body, &result.error);
+    AUTO_BUFFER Buffer text = {0};
+    buffer_format(&text, "%d %s", result.state, result.error ? result.error->message : "");
+    if (result.body)
+        json_write(&text, result.body, JSON_SORTED);
+    Sha256 digest = digest_sha256(text.data, text.length);
+    mapper->has_news |= memcmp(&digest, &mapper->result_digest, sizeof digest) != 0;
+    mapper->result_digest = digest;
+
+    /* The others in a cycle may see no event of their own. */
+    if ((result.state == MAPPER_CYCLE) != mapper->in_cycle)
+        VECTOR_EACH (Mapper, other, &mappers)
+            review_soon(other);
+    mapper->in_cycle = result.state == MAPPER_CYCLE;
+    return result;
+}
+
 static void review(void *context) {
     Mapper *mapper = context;
     AUTO_ARENA Arena arena = {0};
-    Node *body = NULL;
-    Error *error = NULL;
-    MapperState state = evaluate(mapper, &arena, &body, &error);
-    AUTO_BUFFER Buffer outcome = {0};
-    buffer_format(&outcome, "%d %s", state, error ? error->message : "");
-    if (body)
-        json_write(&outcome, body, JSON_SORTED);
-    Sha256 digest = digest_sha256(outcome.data, outcome.length);
-    bool changed = memcmp(&digest, &mapper->outcome_digest, sizeof digest) != 0;
+    error_free(mapper_evaluate(mapper, &arena).error);
+    if (!mapper->has_news)
+        return;
+    mapper->has_news = false;
+    mapper->options.on_change(mapper->options.context);
+}
 
-    /* The others in a cycle may see no event of their own. */
-    if ((state == MAPPER_CYCLE) != (mapper->state == MAPPER_CYCLE))
-        VECTOR_EACH (Mapper, other, &mappers)
-            review_soon(other);
-    mapper->state = state;
-    mapper->outcome_digest = digest;
-    error_free(mapper->error);
-    mapper->error = error;
-    if (changed && state != MAPPER_WAITING)
-        mapper->options.on_change(mapper->options.context);
+static void on_end_changed(void *context) {
+    End *end = context;
+    Mapper *mapper = end->mapper;
+    review_soon(mapper);
+    if (end == &mapper->target)
+        mapper->options.on_target_seen(mapper->options.context);
 }
 
 static void follow_end(End *end, const KubeAccess *cluster, const char *impersonate) {
@@ -141,7 +153,7 @@ static void follow_end(End *end, const KubeAccess *cluster, const char *imperson
     follow_stop(*end->follow);
     FollowTarget target = {object->api_version, object->kind, end->namespace, object->name,
                            impersonate};
-    *end->follow = follow_start(cluster->follower, &target, review_soon, end->mapper);
+    *end->follow = follow_start(cluster->follower, &target, on_end_changed, end);
 }
 
 static void on_remote_changed(void *context) {
@@ -194,28 +206,12 @@ void mapper_stop(Mapper *mapper) {
         return;
     vector_remove(&mappers, mapper);
     VECTOR_EACH (Mapper, other, &mappers)
-        if (other->state == MAPPER_CYCLE)
+        if (other->in_cycle)
             review_soon(other);
     if (mappers.count == 0)
         vector_clear(&mappers);
     close_end(&mapper->source);
     close_end(&mapper->target);
     timer_stop(&mapper->review);
-    error_free(mapper->error);
     free(mapper);
-}
-
-MapperState mapper_state(const Mapper *mapper) {
-    return mapper->state;
-}
-
-const Error *mapper_error(const Mapper *mapper) {
-    return mapper->error;
-}
-
-Node *mapper_body(Mapper *mapper, Arena *arena) {
-    Node *body = NULL;
-    AUTO_ERROR Error *error = NULL;
-    evaluate(mapper, arena, &body, &error);
-    return body;
 }

@@ -24,8 +24,10 @@ typedef struct {
     KubeAccess source_cluster;
     KubeAccess target_cluster;
     const char *impersonate; /* In those clusters; may be NULL. */
-    /* Called from the loop when the state, the error or the body has changed. */
+    /* Called from the loop when the result has changed. */
     void (*on_change)(void *context);
+    /* Called from the loop when there is news of the target, whatever its effect. */
+    void (*on_target_seen)(void *context);
     void *context;
 } MapperOptions;
 
@@ -33,9 +35,11 @@ Mapper *mapper_start(const MapperOptions *options);
 /* NULL is accepted. */
 void mapper_stop(Mapper *mapper);
 
-MapperState mapper_state(const Mapper *mapper);
-/* Set unless it is waiting or ready. It has file and line, and quotes no value. */
-const Error *mapper_error(const Mapper *mapper);
-/* The body to apply, with origins and secret marks, made afresh in the arena. NULL unless the
- * mapper is ready. */
-Node *mapper_body(Mapper *mapper, Arena *arena);
+typedef struct {
+    MapperState state;
+    Node *body;   /* If it is ready: with origins and secret marks, in the arena. */
+    Error *error; /* Unless it is waiting or ready. The caller owns it. It quotes no value. */
+} MapperResult;
+
+/* Works it out afresh, from the ends as they were last seen. */
+MapperResult mapper_evaluate(Mapper *mapper, Arena *arena);

@@ -62,10 +62,10 @@ static const char *held_because(Arena *arena, const PruneFacts *facts) {
         return arena_format(arena, "deleting a %s destroys what it holds", record->id.kind);
     if (facts->owns)
         return arena_format(arena, "it owns %s", facts->owns);
-    if (facts->is_mapping)
-        return NULL;
     if (facts->retired)
         return "its app is no longer configured";
+    if (facts->is_mapping)
+        return NULL;
     if (record->flags & OBJECT_IN_EMPTY_RENDER)
         return "the app rendered no objects at all";
     if (record->flags & OBJECT_IN_MASS_PRUNE)

@@ -1,0 +1,39 @@
+/* mapping_app.h: one ResourceSync as an app. Its Renderer gives the mapper's body in place of a
+ * render from git, and asks for a pass whenever that body changes. For mappings.c. */
+#pragma once
+
+#include "agent/daemon/app.h"
+#include "agent/daemon/cluster.h"
+#include "agent/mapping/mapper.h"
+
+/* It belongs to its app from mapping_app_install() on. */
+typedef struct {
+    Arena arena;
+    AppConfig config;
+    ResourceSync sync;
+    const char *reader; /* Whom to impersonate in the parent's cluster. */
+    uint64_t digest;    /* Of its document, lines included. */
+    Error *refusal;     /* Why the document cannot run. */
+    /* The cluster of each end, or the one that holds the end's kubeconfig. */
+    Cluster *source_cluster;
+    Cluster *target_cluster;
+
+    App *app;
+    Mapper *mapper;
+    Vector jobs;
+    /* Runs from a write until the watch shows it, so that the next sync of a chain has begun
+     * before this one is at rest. */
+    Timer echo;
+    bool target_seen;
+} MappingApp;
+
+/* Borrows nothing. `config.cluster` names the cluster that it writes to. */
+MappingApp *mapping_app_new(const App *parent, const Node *document);
+bool mapping_apps_equal(const MappingApp *left, const MappingApp *right);
+void mapping_app_free(MappingApp *mapping);
+/* Makes it the definition of the app of its name. */
+void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluster);
+
+/* NULL for any other app. */
+MappingApp *mapping_app_of(const App *app);
+void mapping_app_note_write(MappingApp *mapping);
