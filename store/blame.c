@@ -110,9 +110,15 @@ static void append_leaf(void *context, Node *leaf, const char *path) {
         put_history(blame, item, leaf, path, record);
 }
 
+static int compare_first_values_last(const void *left, const void *right) {
+    return (((const LeafChange *)left)->at == 0) - (((const LeafChange *)right)->at == 0);
+}
+
 static Map changes_by_path(Store *store, Arena *arena, int64_t row) {
     Map by_path = {0};
     Vector changes = store_leaf_changes(store, arena, row);
+    /* A leaf's first value is recorded only when it is replaced. */
+    vector_sort(&changes, compare_first_values_last);
     VECTOR_EACH (const LeafChange, change, &changes) {
         if (!map_get(&by_path, change->path))
             map_put(arena, &by_path, change->path, ARENA_NEW(arena, Vector));

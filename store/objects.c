@@ -172,6 +172,18 @@ void store_add_leaf_change(Store *store, int64_t row, const LeafChange *change) 
               SQL(row), SQL(change->path), SQL(change->revision == NULL), SQL(CHANGES_KEPT));
 }
 
+static bool has_commit(Store *store, int64_t row, const char *path) {
+    AUTO_ROWS Rows rows = SQL_SELECT(
+        store, "SELECT 1 FROM leaf_changes WHERE object = ? AND path = ? AND revision NOT NULL",
+        SQL(row), SQL(path));
+    return rows_next(&rows);
+}
+
+void store_add_first_value(Store *store, int64_t row, const LeafChange *change) {
+    if (!has_commit(store, row, change->path))
+        store_add_leaf_change(store, row, change);
+}
+
 void store_forget_leaf(Store *store, int64_t row, const char *path) {
     SQL_WRITE(store, "DELETE FROM leaf_changes WHERE object = ? AND path = ?", SQL(row), SQL(path));
 }

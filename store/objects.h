@@ -91,6 +91,8 @@ typedef struct {
 
 /* Keeps the last ten of each sort for each leaf. */
 void store_add_leaf_change(Store *store, int64_t row, const LeafChange *change);
+/* Adds it only if no commit is recorded for the leaf yet. */
+void store_add_first_value(Store *store, int64_t row, const LeafChange *change);
 void store_forget_leaf(Store *store, int64_t row, const char *path);
 /* Gives a Vector of LeafChange, newest first. */
 Vector store_leaf_changes(Store *store, Arena *arena, int64_t row);

@@ -10,10 +10,11 @@ static const char *cause_of(Arena *arena, const ObjectId *id, const Node *crd,
     if (by_schema)
         return arena_format(
             arena,
-            "the server drops it, because the CRD %s declares no such field under "
+            "the server drops %s, because the CRD %s declares no such field under "
             "%s; set x-kubernetes-preserve-unknown-fields: true there (kubebuilder: "
             "+kubebuilder:pruning:PreserveUnknownFields)",
-            NODE_TEXT(crd, "metadata", "name"), by_schema->schema_path);
+            leaf_path(arena, by_schema->leaf), NODE_TEXT(crd, "metadata", "name"),
+            by_schema->schema_path);
     if (group_is_builtin(id->group))
         return "the server drops it: its feature gate is off, or a webhook removes it; "
                "enable the gate, or remove it from git";

@@ -28,6 +28,7 @@ Error *errand_load(Errand *errand) {
     errand->had_secrets = claim && (claim->record.flags & OBJECT_HAS_SECRETS);
     if (target) {
         errand->id = target->id;
+        errand->autoscaler = target->is_autoscaled ? AUTOSCALER_PRESENT : AUTOSCALER_UNKNOWN;
         errand->ref = (KubeRef){target->kind, target->id.namespace, target->id.name};
         errand->body = target->manifest->body;
         errand->origins = target->manifest->origins;

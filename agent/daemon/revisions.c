@@ -48,7 +48,13 @@ static void compare_new_leaf(void *context, Node *leaf, const char *path) {
         .at = time(NULL),
     };
     const Claim *claim = comparison->claim;
-    store_add_leaf_change(claim->app->daemon->store, claim->record.row, &change);
+    Store *store = claim->app->daemon->store;
+    if (old)
+        store_add_first_value(store, claim->record.row,
+                              &(LeafChange){.path = path,
+                                            .revision = claim->record.revision,
+                                            .value = leaf_show(&comparison->arena, old)});
+    store_add_leaf_change(store, claim->record.row, &change);
 }
 
 static bool app_has_configuration(Arena *arena, const Claim *workload, const char *name) {

@@ -21,15 +21,20 @@ typedef struct {
     Map read_groups;
 } Resolver;
 
+static const char *group_of(Arena *arena, const char *api_version) {
+    const char *slash = strchr(api_version, '/');
+    return slash ? arena_copy(arena, api_version, (size_t)(slash - api_version)) : "";
+}
+
 static Target *target_new(Arena *arena, const App *app, const Manifest *manifest) {
     const char *slash = strchr(manifest->api_version, '/');
-    size_t group_length = slash ? (size_t)(slash - manifest->api_version) : 0;
+
     Bytes body = manifest->body;
     Target *target = ARENA_NEW(arena, Target);
     *target = (Target){
         .manifest = manifest,
-        .id = {arena_copy(arena, manifest->api_version, group_length), manifest->kind,
-               manifest->namespace, manifest->name},
+        .id = {group_of(arena, manifest->api_version), manifest->kind, manifest->namespace,
+               manifest->name},
         .version = slash ? slash + 1 : manifest->api_version,
         .kind = kube_discovery_find(app->cluster->discovery, manifest->api_version, manifest->kind),
         .digest = manifest->has_secrets ? secret_hash(&app->daemon->key, body)
@@ -118,6 +123,24 @@ static Error *add_key(Arena *arena, Targets *targets, Target *target, const char
     return NULL;
 }
 
+static void mark_scaled(Arena *arena, const Targets *targets, const Target *autoscaler) {
+    Node *tree = NULL;
+    Bytes body = autoscaler->manifest->body;
+    AUTO_ERROR Error *error = json_parse(arena, body.data, body.length, &tree);
+    const Node *reference = NODE_GET(tree, "spec", "scaleTargetRef");
+    const char *api_version = NODE_TEXT(reference, "apiVersion");
+    /* KEDA's reference may leave out the type. */
+    ObjectId id = {
+        .group = *api_version ? group_of(arena, api_version) : "apps",
+        .kind = *NODE_TEXT(reference, "kind") ? NODE_TEXT(reference, "kind") : "Deployment",
+        .namespace = autoscaler->id.namespace,
+        .name = NODE_TEXT(reference, "name"),
+    };
+    Target *scaled = map_get(&targets->by_key, object_key(arena, &id));
+    if (scaled)
+        scaled->is_autoscaled = true;
+}
+
 Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets *out) {
     Resolver resolver = {.arena = arena, .app = app};
     Targets targets = {0};
@@ -132,6 +155,10 @@ Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets 
         find_crd(&resolver, target);
         TRY(add_key(arena, &targets, target, namespace));
     }
+    VECTOR_EACH (const Target, target, &targets.list)
+        if (object_is(&target->id, "autoscaling", "HorizontalPodAutoscaler") ||
+            object_is(&target->id, "keda.sh", "ScaledObject"))
+            mark_scaled(arena, &targets, target);
     *out = targets;
     return NULL;
 }

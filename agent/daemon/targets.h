@@ -12,8 +12,9 @@ struct Target {
     const char *key;
     /* From discovery, or from a CRD of this render; NULL if neither knows it. */
     const KubeKind *kind;
-    bool is_served;    /* Discovery has it. */
-    const Target *crd; /* Its kind's CRD, if that is in this render. */
+    bool is_served;     /* Discovery has it. */
+    const Target *crd;  /* Its kind's CRD, if that is in this render. */
+    bool is_autoscaled; /* By an object of this render. */
     uint64_t digest;
     uint64_t origins_digest;
 };

@@ -9,7 +9,7 @@ typedef struct {
     Live *live;
     bool skips_status;
     Buffer path;
-    Vector fields;
+    Fields found;
 } Pairing;
 
 bool place_is_item_key(const Place *place) {
@@ -42,18 +42,29 @@ static void add_field(Pairing *pairing, Node *wanted, Place *place, const Place 
     field->is_item_key = place && place_is_item_key(place);
     field->is_kept_zero =
         !place && parent && wanted->key && vector_contains_text(&parent->absent, wanted->key);
-    vector_push(arena, &pairing->fields, field);
+    vector_push(arena, &pairing->found.fields, field);
+}
+
+static void add_reordered(Pairing *pairing, Node *wanted, Place *place) {
+    Arena *arena = pairing->live->arena;
+    Field *list = ARENA_NEW(arena, Field);
+    *list = (Field){arena_strdup(arena, buffer_text(&pairing->path)), wanted, place, false, false};
+    vector_push(arena, &pairing->found.reordered, list);
 }
 
 static void pair_children(Pairing *pairing, Node *wanted, Place *place) {
     size_t own_length = pairing->path.length;
     const char *key_field = list_key_field(wanted);
+    const Place *previous = NULL;
+    bool is_in_order = true;
     for (size_t position = 0; position < node_count(wanted); position++) {
         Node *child = node_at(wanted, position);
         if (!is_compared(pairing, child))
             continue;
         Place *match = place_matching(pairing->live, place, child, position);
         if (match) {
+            is_in_order &= !previous || previous < match;
+            previous = match;
             match->declared = true;
             match->node->flags |= child->flags & NODE_SECRET_KEY;
         }
@@ -65,14 +76,16 @@ static void pair_children(Pairing *pairing, Node *wanted, Place *place) {
             pair_children(pairing, child, match);
         buffer_set_length(&pairing->path, own_length);
     }
+    if (node_is_list(wanted) && !is_in_order)
+        add_reordered(pairing, wanted, place);
 }
 
-Vector fields_pair(Live *live, Node *wanted, bool skips_status) {
+Fields fields_pair(Live *live, Node *wanted, bool skips_status) {
     Pairing pairing = {.live = live, .skips_status = skips_status};
     live->root.declared = true;
     pair_children(&pairing, wanted, &live->root);
     buffer_clear(&pairing.path);
-    return pairing.fields;
+    return pairing.found;
 }
 
 static void mark_last_applied(const Live *live, const Node *applied, Place *place) {

@@ -12,9 +12,13 @@ typedef struct {
     bool is_item_key;  /* It names its item in a keyed list. */
 } Field;
 
-/* Gives a Vector of Field, without identity and nulls. Marks the live places as declared, and
- * their nodes as secret where the declared ones are. */
-Vector fields_pair(Live *live, Node *wanted, bool skips_status);
+typedef struct {
+    Vector fields;    /* Field, without identity and nulls. */
+    Vector reordered; /* Field: the keyed lists whose declared items stand in another order. */
+} Fields;
+
+/* Marks the live places as declared, and their nodes as secret where the declared ones are. */
+Fields fields_pair(Live *live, Node *wanted, bool skips_status);
 /* Sets `in_last_applied` on what kubectl's annotation names. Returns false if there is none. */
 bool fields_mark_last_applied(Live *live);
 bool place_is_item_key(const Place *place);

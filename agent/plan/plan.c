@@ -124,20 +124,49 @@ static FieldRecord plan_field(Planner *planner, const Field *field, const FieldR
     return now;
 }
 
+static const char *show_order(Arena *arena, const Node *list) {
+    const char *key_field = list_key_field(list);
+    const char *text = "the order";
+    NODE_EACH (item, list)
+        text = arena_format(arena, "%s %s", text,
+                            leaf_show(arena, key_field ? node_find(item, key_field) : item));
+    return text;
+}
+
+/* Nobody owns an order, so two apps that disagreed on one would never stop restoring theirs. */
+static void plan_order(Planner *planner, const Field *list) {
+    if (planner->facts->is_answer || (list->live->within & planner->live->by_role[ROLE_APP]) ||
+        withhold_spares(planner, list->live->node))
+        return;
+    Change *change = ARENA_NEW(planner->arena, Change);
+    *change = (Change){
+        .kind = CHANGE_SET,
+        .path = list->path,
+        .field_path = list->path,
+        .live = show_order(planner->arena, list->live->node),
+        .wanted = show_order(planner->arena, list->wanted),
+        .origin = list->wanted->origin,
+    };
+    vector_push(planner->arena, &planner->plan.changes, change);
+    planner->must_write = true;
+}
+
 static void plan_fields(Planner *planner) {
     const ObjectFacts *facts = planner->facts;
-    Vector fields = fields_pair(planner->live, facts->wanted, facts->skips_status);
+    Fields paired = fields_pair(planner->live, facts->wanted, facts->skips_status);
     Map records = sheet_unpack(planner->arena, facts->sheet);
     AUTO_BUFFER Buffer sheet = {0};
     const char *previous_path = "";
     size_t still_declared = 0;
-    VECTOR_EACH (const Field, field, &fields) {
+    VECTOR_EACH (const Field, field, &paired.fields) {
         const FieldRecord *before = map_get(&records, field->path);
         still_declared += before != NULL;
         FieldRecord now = plan_field(planner, field, before);
         sheet_append(&sheet, previous_path, &now);
         previous_path = field->path;
     }
+    VECTOR_EACH (const Field, list, &paired.reordered)
+        plan_order(planner, list);
     /* A zero value that git has dropped is still owned, though nothing live shows it. */
     planner->must_write |= still_declared < records.count;
     planner->plan.sheet =
