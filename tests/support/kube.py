@@ -188,7 +188,9 @@ class Kube:
             return [(version, resource) for version, resource in self._kinds
                     if resource["responseKind"]["kind"] == kind and api_version in (None, version)]
 
-        if not matches():
+        # A custom kind may have been defined again since, in this test's own group.
+        if not any(api_version or "example.com" not in version or self.namespace in version
+                   for version, _ in matches()):
             self._kinds = [*self._discover("/api"), *self._discover("/apis")]
         # Many tests define a Widget: the one in this test's own group comes first.
         return min(matches(), key=lambda match: self.namespace not in match[0], default=None)
