@@ -6,6 +6,7 @@ DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSH_FOLDER ?= site-functions
 DEB_FOLDER ?= $(BUILD)
+DEB_ROOT = $(DEB_FOLDER)/deb/debian/syncd
 
 .PHONY: install deb
 
@@ -23,8 +24,11 @@ install: all
 	install -D -m 644 systemd/completions/syncctl.zsh \
 		"$(DESTDIR)$(DATADIR)/zsh/$(ZSH_FOLDER)/_syncctl"
 
+# The package's syncctl takes no library from an archive, so that Debian's updates reach it.
 deb: all
 	rm -rf $(DEB_FOLDER)/deb
-	umask 022 && $(MAKE) --no-print-directory -s install DESTDIR=$(DEB_FOLDER)/deb/debian/syncd \
+	umask 022 && $(MAKE) --no-print-directory -s -o all install DESTDIR=$(DEB_ROOT) \
 		PREFIX=/usr UNITDIR=/lib/systemd/system ZSH_FOLDER=vendor-completions
+	@umask 022 && $(LINK) $(BUILD)/obj/agent/ctl/main.o $(LIBRARY) $(PACKAGE_LIBS) -lm \
+		-o $(DEB_ROOT)/usr/bin/syncctl
 	systemd/debian/assemble $(DEB_FOLDER)/deb $(VERSION) $(DEB_FOLDER)

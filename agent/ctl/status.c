@@ -18,7 +18,8 @@ static const char clear_screen[] = "\033[H\033[2J";
 /* The ledger's account, with what only a running daemon knows. */
 static Error *read_status(const Command *command, Node **out_status) {
     TRY(ledger_status(command, command->arguments[0], out_status));
-    NODE_EACH (fact, request_ping(command))
+    const Node *facts = request_ping(command);
+    NODE_EACH (fact, facts)
         if (!text_is_empty(node_text(fact)))
             node_put_string(command->arena, *out_status, fact->key, node_text(fact));
     return NULL;

@@ -173,6 +173,9 @@ void standby_resign(Standby *standby, TimerCallback *done, void *context) {
     save_handover(standby);
     stop_catching_up(standby);
     kube_lease_release(standby->lease, done, context);
+    /* A single run is at rest by now, and its ledger keeps the states that it reached. */
+    if (standby->daemon->mode == RUN_DAEMON)
+        daemon_set_standby(standby->daemon, true);
 }
 
 void standby_free(Standby *standby) {
