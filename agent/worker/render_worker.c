@@ -54,15 +54,14 @@ static void revision_close(Revision *revision) {
     mirror_close(&revision->mirror);
 }
 
-/* Only the libraries' own start comes before the sandbox. */
+/* In the sandbox, libgit2's start also skips its slowest step: reading the host's certificates. */
 static Error *revision_open(Revision *revision, const RenderRequest *request) {
+    TRY(confine(revision->arena, request));
     if (request->folder) {
         revision->subject = "";
-        TRY(source_open_folder(request->folder, &revision->source));
-        return confine(revision->arena, request);
+        return source_open_folder(request->folder, &revision->source);
     }
     TRY(mirror_open(request->mirror, &revision->mirror));
-    TRY(confine(revision->arena, request));
     TRY(mirror_subject(revision->mirror, revision->arena, request->commit, &revision->subject));
     return tree_source_open(revision->mirror, request->commit, !request->source->skip_submodules,
                             &revision->source);

@@ -65,8 +65,8 @@ def test_a_child_follows_its_document(agent, root, repo, make, kube):
                  "app/own.yaml": make.config_map("own"), "child/a.yaml": make.config_map("a")})
     agent.start().sync()
     uid = kube.uid("ConfigMap/a")
-    repo.commit({"app/child.yaml": kustomization("child", "child",
-                                                 commonMetadata={"labels": {"a": "b"}})})
+    labels = {"commonMetadata": {"labels": {"a": "b"}}}
+    repo.commit({"app/child.yaml": kustomization("child", "child", **labels)})
     agent.sync()
     assert kube.get("ConfigMap/a")["metadata"]["labels"]["a"] == "b"
 
@@ -77,7 +77,7 @@ def test_a_child_follows_its_document(agent, root, repo, make, kube):
     kube.patch("ConfigMap/a", {"data": {"key": "drifted"}})
     agent.wait_until(lambda: kube.data("a") == {"key": "value"})
 
-    repo.commit({"app/child.yaml": kustomization("renamed", "child")})
+    repo.commit({"app/child.yaml": kustomization("renamed", "child", **labels)})
     agent.sync()
     assert kube.uid("ConfigMap/a") == uid
 
