@@ -19,20 +19,25 @@ struct Claim {
     uint64_t findings_digest;
     uint64_t seen_fingerprint; /* From a watch event that came during an errand. */
     uint16_t finding_types;
-    bool in_pass : 1;  /* A pass is about to write it, so repairs keep off. */
-    bool doubted : 1;  /* It is in the app's `doubted`. */
-    bool verified : 1; /* This process has seen that the cluster agrees with the ledger. */
-    bool listed : 1;
-    bool seen_meanwhile : 1;
-    bool adopting : 1;
-    bool awaits_neighbour : 1;
-    bool blocks : 1; /* It is pruned ahead of the apply that it blocks. */
-    bool awaits_retry : 1;
+    bool inherited : 1;   /* An earlier process recorded it. */
+    bool is_newcomer : 1; /* It came after the last revision that was wholly applied. */
+    bool in_pass : 1;     /* A pass is about to write it, so repairs keep off. */
+    bool unsaved : 1;     /* Only its fingerprint is newer than the ledger's, which can wait. */
+
+    /* Drift. */
+    bool verified : 1;       /* This process has compared it with the cluster. */
+    bool doubted : 1;        /* It is in the app's `doubted`. */
+    bool listed : 1;         /* The list in hand has shown it. */
+    bool seen_meanwhile : 1; /* `seen_fingerprint` is set. */
+    bool awaits_retry : 1;   /* Its last repair failed. */
     bool lacked_secrets : 1; /* A repair had to wait for `secret_body`. */
-    bool awaited : 1;        /* A prune waits for this workload to roll out. */
-    bool judged : 1;         /* It is stale, and looking again would change nothing. */
-    bool inherited : 1;      /* An earlier process recorded it. */
-    bool unsaved : 1;        /* Only its fingerprint is newer than the ledger's, which can wait. */
+    bool adopting : 1;       /* The next repair removes its leftovers. */
+
+    /* Pruning. */
+    bool judged : 1;           /* Looking at it again would change nothing. */
+    bool awaits_neighbour : 1; /* It may be moving to another app. */
+    bool blocks : 1;           /* It is pruned ahead of the apply that it blocks. */
+    bool awaited : 1;          /* A prune waits for this workload to roll out. */
 };
 
 /* "group/Kind/namespace/name": an object's identity, whatever its apiVersion. */

@@ -215,7 +215,7 @@ static bool record_intent(Rollout *rollout) {
             continue;
         Claim *claim =
             claim_new(rollout->app, &(ObjectRecord){.id = target->id, .version = target->version});
-        claim->in_pass = true;
+        claim->in_pass = claim->is_newcomer = true;
         claim_save(claim);
     }
     rollout->has_recorded_intent = true;

@@ -7,6 +7,7 @@
 #include "agent/system/file.h"
 #include "agent/system/log.h"
 #include "store/lock.h"
+#include "transform/base/text.h"
 
 /* A lost key costs one more apply of each object that has secrets. */
 static Error *load_key(Daemon *daemon) {
@@ -56,8 +57,13 @@ static void load_app(void *context, AppRecord *record) {
 
 static void load_claim(void *context, const char *app_name, const ObjectRecord *record) {
     App *app = daemon_app(context, app_name);
-    if (app)
-        claim_new(app, record)->inherited = true;
+    if (!app)
+        return;
+    Claim *claim = claim_new(app, record);
+    claim->inherited = true;
+    claim->is_newcomer = record->standing == STANDING_INTENDED ||
+                         (text_equal(record->revision, app->record.attempted_revision) &&
+                          !text_equal(record->revision, app->record.revision));
 }
 
 static void load_findings(App *app) {

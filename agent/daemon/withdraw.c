@@ -26,12 +26,12 @@ void prune_mark_stale(App *app, const Targets *targets) {
     AUTO_VECTOR Vector leaving = {0};
     size_t before = 0;
     MAP_EACH (slot, &app->claims) {
-        const Claim *claim = slot->value;
+        Claim *claim = slot->value;
         bool stays = map_get(&targets->by_key, claim->key) != NULL;
         if (is_current(claim) && !stays)
             vector_push(NULL, &leaving, claim);
-        before += is_current(claim) &&
-                  !(stays && text_equal(claim->record.revision, app->record.revision));
+        before += is_current(claim) && !claim->is_newcomer;
+        claim->is_newcomer = false;
     }
     unsigned flags = plan_stale_flags(leaving.count, before, targets->list.count);
     VECTOR_EACH (Claim, claim, &leaving) {
