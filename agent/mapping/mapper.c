@@ -207,7 +207,7 @@ void mapper_stop(Mapper *mapper) {
     vector_remove(&mappers, mapper);
     VECTOR_EACH (Mapper, other, &mappers)
         if (other->in_cycle)
-            review_soon(other);
+            other->options.on_change(other->options.context);
     if (mappers.count == 0)
         vector_clear(&mappers);
     close_end(&mapper->source);

@@ -24,7 +24,7 @@ typedef struct {
     KubeAccess source_cluster;
     KubeAccess target_cluster;
     const char *impersonate; /* In those clusters; may be NULL. */
-    /* Called from the loop when the result has changed. */
+    /* Called when the result may have changed. It must not stop a mapper. */
     void (*on_change)(void *context);
     /* Called from the loop when there is news of the target, whatever its effect. */
     void (*on_target_seen)(void *context);
