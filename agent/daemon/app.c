@@ -43,7 +43,7 @@ static void cancel_plain_render(void *job) {
 
 static const Renderer plain_renderer = {start_plain_render, cancel_plain_render, NULL};
 
-App *app_new(Daemon *daemon, AppRecord *record) {
+App *app_new_unlisted(Daemon *daemon, AppRecord *record) {
     AUTO_ARENA Arena arena = {0};
     App *app = NEW(App);
     app->daemon = daemon;
@@ -53,6 +53,11 @@ App *app_new(Daemon *daemon, AppRecord *record) {
     app->was_known = record->revision != NULL;
     app->has_looked = record->surveyed;
     app->renderer = &plain_renderer;
+    return app;
+}
+
+App *app_new(Daemon *daemon, AppRecord *record) {
+    App *app = app_new_unlisted(daemon, record);
     vector_push(NULL, &daemon->apps, app);
     map_put(NULL, &daemon->apps_by_name, app->record.name, app);
     return app;
@@ -110,8 +115,8 @@ void app_free(App *app) {
     set_renderer(app, &plain_renderer, NULL);
     app_move_to(app, NULL);
     free_claims(app);
-    vector_remove(&app->daemon->apps, app);
-    map_remove(&app->daemon->apps_by_name, app->record.name);
+    if (vector_remove(&app->daemon->apps, app))
+        map_remove(&app->daemon->apps_by_name, app->record.name);
     Timer *timers[] = {&app->errand_timer, &app->repair_timer, &app->retry_timer, &app->hold_timer};
     for (size_t i = 0; i < ARRAY_LENGTH(timers); i++)
         timer_stop(timers[i]);
@@ -155,6 +160,13 @@ static void doubt_unusual_claims(App *app) {
     }
 }
 
+char *app_impersonation(const AppConfig *config) {
+    if (!config->service_account)
+        return NULL;
+    return must_format("system:serviceaccount:%s:%s",
+                       config->namespace ? config->namespace : "default", config->service_account);
+}
+
 App *app_put(Daemon *daemon, const AppDefinition *definition) {
     const AppConfig *config = definition->config;
     const Renderer *renderer = definition->renderer ? definition->renderer : &plain_renderer;
@@ -182,11 +194,7 @@ App *app_put(Daemon *daemon, const AppDefinition *definition) {
     text_replace(&app->record.source, source_config(app->source)->name);
     text_replace(&app->record.cluster, app->cluster->name);
     free(app->impersonate);
-    app->impersonate = config->service_account
-                           ? must_format("system:serviceaccount:%s:%s",
-                                         config->namespace ? config->namespace : "default",
-                                         config->service_account)
-                           : NULL;
+    app->impersonate = app_impersonation(config);
     daemon_review(daemon);
     return app;
 }

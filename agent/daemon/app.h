@@ -14,6 +14,9 @@ typedef struct {
     const char *commit;
     const char *folder; /* In place of a commit, for `diff --local`. */
     bool is_pass;       /* For a sync: the answer may be `unchanged`, and trailers are wanted. */
+    /* For a diff of a mapping: render this definition, or for NULL nothing, in place of its own. */
+    bool is_preview;
+    void *definition;
 } RenderOrder;
 
 /* Where an app's objects come from. A mapping, or an app that reads the cluster, has its own. */
@@ -114,6 +117,10 @@ void app_undefine(App *app);
 void app_stop_work(App *app);
 /* Takes over a record of the ledger. */
 App *app_new(Daemon *daemon, AppRecord *record);
+/* The same, but the daemon neither knows nor runs it. */
+App *app_new_unlisted(Daemon *daemon, AppRecord *record);
+/* The user that an app with these settings acts as, for the caller to free; or NULL. */
+char *app_impersonation(const AppConfig *config);
 void app_free(App *app);
 /* NULL if its cluster is no longer configured. */
 void app_move_to(App *app, Cluster *cluster);

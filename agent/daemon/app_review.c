@@ -76,7 +76,8 @@ static bool may_start_pass(const App *app) {
         return false;
     /* With no network, what was last accepted must not wait for a fetch to time out. */
     bool is_first = !app->started_for;
-    if (awaits_fetch(app) && !(is_first && app->daemon->tired_of_fetching))
+    if (awaits_fetch(app) && !mapping_has_news(app) &&
+        !(is_first && app->daemon->tired_of_fetching))
         return false;
     /* Only another commit is worth interrupting writes for. */
     return !pass_is_writing(app->pass) || !text_equal(source_commit(app->source), app->started_for);

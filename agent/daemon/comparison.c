@@ -213,6 +213,11 @@ bool comparison_advance(Comparison *comparison) {
     return has_ended;
 }
 
+const Vector *comparison_documents(const Comparison *comparison) {
+    const Rendering *rendering = comparison->rendering;
+    return rendering && !rendering->unchanged ? &rendering->documents : NULL;
+}
+
 static void on_rendered(void *context, Error *error, Rendering *rendering) {
     Comparison *comparison = context;
     comparison->render_job = NULL;

@@ -6,6 +6,7 @@
 
 #include "agent/daemon/cluster.h"
 #include "agent/daemon/comparison.h"
+#include "agent/daemon/mapping_preview.h"
 #include "transform/base/text.h"
 
 /* Apps on one source share one look at it. */
@@ -22,6 +23,7 @@ typedef struct {
     Revision *revision;
     Node *entry;
     Comparison *comparison;
+    MappingPreview *preview; /* What the parent's render makes of this mapping. */
     bool is_done;
 } Part;
 
@@ -38,11 +40,17 @@ struct Diff {
     Timer timer;
 };
 
+static void end_part(Part *part) {
+    comparison_free(TAKE(part->comparison));
+    mapping_preview_free(TAKE(part->preview));
+    part->is_done = true;
+}
+
 void diff_cancel(Diff *diff) {
     if (!diff)
         return;
     VECTOR_EACH (Part, part, &diff->parts)
-        comparison_free(part->comparison);
+        end_part(part);
     VECTOR_EACH (Revision, revision, &diff->revisions) {
         source_lookup_cancel(revision->lookup);
         error_free(revision->error);
@@ -93,6 +101,19 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(((const App *)left)->record.name, ((const App *)right)->record.name);
 }
 
+static Part *add_part(Diff *diff, const char *app, Revision *revision) {
+    Arena *arena = &diff->arena;
+    Part *part = ARENA_NEW(arena, Part);
+    *part = (Part){.app = arena_strdup(arena, app), .revision = revision};
+    part->entry = node_append_map(arena, node_find(diff->document, "apps"));
+    node_put_string(arena, part->entry, "name", part->app);
+    node_put_string(arena, part->entry, "revision", "");
+    node_put_list(arena, part->entry, "objects");
+    node_put_list(arena, part->entry, "findings");
+    vector_push(arena, &diff->parts, part);
+    return part;
+}
+
 static void add_parts(Diff *diff) {
     const App *only = diff->order.app ? daemon_app(diff->daemon, diff->order.app) : NULL;
     AUTO_VECTOR Vector apps = {0};
@@ -100,41 +121,64 @@ static void add_parts(Diff *diff) {
         if (app->config && (!diff->order.app || (only && app_is_within(app, only))))
             vector_push(NULL, &apps, app);
     vector_sort(&apps, compare_names);
-    VECTOR_EACH (const App, app, &apps) {
-        Part *part = ARENA_NEW(&diff->arena, Part);
-        part->app = arena_strdup(&diff->arena, app->record.name);
-        part->revision = revision_of(diff, app->source);
-        part->entry = node_append_map(&diff->arena, node_find(diff->document, "apps"));
-        node_put_string(&diff->arena, part->entry, "name", part->app);
-        node_put_string(&diff->arena, part->entry, "revision", "");
-        node_put_list(&diff->arena, part->entry, "objects");
-        node_put_list(&diff->arena, part->entry, "findings");
-        vector_push(&diff->arena, &diff->parts, part);
-    }
+    VECTOR_EACH (const App, app, &apps)
+        add_part(diff, app->record.name, revision_of(diff, app->source));
 }
 
 static void give_up(Diff *diff, Part *part, const char *why) {
-    comparison_free(TAKE(part->comparison));
     node_put_string(&diff->arena, part->entry, "error", why);
-    part->is_done = true;
+    end_part(part);
+}
+
+static Part *find_part(const Diff *diff, const char *app) {
+    VECTOR_EACH (Part, part, &diff->parts)
+        if (text_equal(part->app, app))
+            return part;
+    return NULL;
+}
+
+static void add_previews(Diff *diff, const Part *parent, const App *app) {
+    const Vector *documents = comparison_documents(parent->comparison);
+    if (parent->preview || !documents || !app->config->expand)
+        return;
+    Vector previews = mapping_previews(&diff->arena, app, documents);
+    VECTOR_EACH (MappingPreview, preview, &previews) {
+        const char *name = mapping_preview_name(preview);
+        Part *part = find_part(diff, name);
+        if (!part)
+            part = add_part(diff, name, parent->revision);
+        if (part->preview || part->comparison || part->is_done)
+            mapping_preview_free(preview);
+        else
+            part->preview = preview;
+    }
+}
+
+/* A mapping is compared as its parent's render defines it. */
+static bool awaits_parent(const Diff *diff, const App *app) {
+    const Part *parent = app && app->record.is_mapping ? find_part(diff, app->record.parent) : NULL;
+    return parent && !parent->is_done;
 }
 
 static void advance_part(Diff *diff, Part *part) {
     App *app = daemon_app(diff->daemon, part->app);
     const Revision *revision = part->revision;
-    if (part->is_done || revision->lookup)
+    if (part->is_done || revision->lookup || awaits_parent(diff, app))
         return;
-    if (revision->error || !app || !app->config) {
+    if (revision->error || !(part->preview || (app && app->config))) {
         give_up(diff, part,
                 revision->error ? revision->error->message : "it is no longer configured");
     } else if (!part->comparison) {
         RenderOrder order = {.commit = revision->commit, .folder = diff->order.local};
         node_put_string(&diff->arena, part->entry, "revision",
                         order.folder ? "local" : order.commit);
-        part->comparison = comparison_start(app, &order, &diff->arena, part->entry);
+        part->comparison =
+            part->preview ? mapping_preview_compare(part->preview, order, &diff->arena, part->entry)
+                          : comparison_start(app, &order, &diff->arena, part->entry);
     } else if (comparison_advance(part->comparison)) {
-        comparison_free(TAKE(part->comparison));
-        part->is_done = true;
+        add_previews(diff, part, app);
+        end_part(part);
+        daemon_review(diff->daemon);
     }
 }
 
@@ -171,6 +215,12 @@ void diff_forget_app(Diff *diff, const App *app) {
     VECTOR_EACH (Part, part, &diff->parts)
         if (part->comparison && text_equal(part->app, app->record.name))
             comparison_free(TAKE(part->comparison));
+}
+
+void diff_end_previews(Diff *diff) {
+    VECTOR_EACH (Part, part, &diff->parts)
+        if (part->preview)
+            give_up(diff, part, "the daemon's clusters changed meanwhile");
 }
 
 Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback, void *context) {

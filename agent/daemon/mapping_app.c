@@ -13,13 +13,12 @@ static const uint64_t longest_echo = 1 * SECONDS;
 
 typedef struct {
     MappingApp *mapping; /* NULL once the app has been redefined. */
+    bool renders_nothing;
     bool is_pass;
     Timer timer;
     RenderCallback *callback;
     void *context;
 } Job;
-
-static const Renderer renderer;
 
 static void cancel(void *handle) {
     Job *job = handle;
@@ -75,6 +74,10 @@ static bool publish_finding(MappingApp *mapping, const MapperResult *result) {
 static void try_job(void *context) {
     Job *job = context;
     MappingApp *mapping = job->mapping;
+    if (job->renders_nothing) {
+        answer(job, NULL, NEW(Rendering));
+        return;
+    }
     if (!mapping || mapping->refusal) {
         answer(job,
                mapping ? error_copy(mapping->refusal)
@@ -89,7 +92,7 @@ static void try_job(void *context) {
     Rendering *rendering = NEW(Rendering);
     rendering->subject = "Follow the source object";
     if (job->is_pass) {
-        mapping->target_seen = false;
+        mapping->target_seen = mapping->has_news = false;
         rendering->unchanged = publish_finding(mapping, &result);
     }
     if (rendering->unchanged)
@@ -100,10 +103,12 @@ static void try_job(void *context) {
 }
 
 static void *start(App *app, const RenderOrder *order, RenderCallback *callback, void *context) {
-    MappingApp *mapping = app->renderer_context;
+    MappingApp *mapping = order->is_preview ? order->definition : app->renderer_context;
     Job *job = NEW(Job);
-    *job = (Job){mapping, order->is_pass, .callback = callback, .context = context};
-    vector_push(NULL, &mapping->jobs, job);
+    *job = (Job){mapping, .renders_nothing = !mapping, .is_pass = order->is_pass,
+                 .callback = callback, .context = context};
+    if (mapping)
+        vector_push(NULL, &mapping->jobs, job);
     timer_start(&job->timer, 0, try_job, job);
     return job;
 }
@@ -112,7 +117,7 @@ static void release(App *app) {
     mapping_app_free(app->renderer_context);
 }
 
-static const Renderer renderer = {start, cancel, release};
+const Renderer mapping_renderer = {start, cancel, release};
 
 static void on_change(void *context) {
     MappingApp *mapping = context;
@@ -121,8 +126,10 @@ static void on_change(void *context) {
         timer_start(&job->timer, 0, try_job, job);
         pass_will_see_it |= job->is_pass;
     }
-    if (!pass_will_see_it)
-        app_request_pass(mapping->app);
+    if (pass_will_see_it || !mapping->app)
+        return;
+    mapping->has_news = true;
+    app_request_pass(mapping->app);
 }
 
 static void on_echo_over(void *context) {
@@ -201,20 +208,21 @@ MappingApp *mapping_app_new(const App *parent, const Node *document) {
     return mapping;
 }
 
-bool mapping_apps_equal(const MappingApp *left, const MappingApp *right) {
-    return left->digest == right->digest && left->config.prune == right->config.prune &&
-           app_config_equal(&left->config, &right->config) &&
-           text_equal(left->reader, right->reader) &&
-           left->source_cluster == right->source_cluster &&
-           left->target_cluster == right->target_cluster;
+bool mapping_app_is_running(const MappingApp *mapping, const App *parent) {
+    const MappingApp *running = mapping_app_of(daemon_app(parent->daemon, mapping->config.name));
+    return running && running->app->source == parent->source &&
+           running->digest == mapping->digest && running->config.prune == mapping->config.prune &&
+           app_config_equal(&running->config, &mapping->config) &&
+           text_equal(running->reader, mapping->reader) &&
+           running->source_cluster == mapping->source_cluster &&
+           running->target_cluster == mapping->target_cluster;
 }
 
 static KubeAccess access_to(const Cluster *cluster) {
     return (KubeAccess){cluster->client, cluster->discovery, cluster->follower};
 }
 
-void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluster) {
-    /* Before the former definition goes, so that the watches of both ends carry on. */
+void mapping_app_follow_ends(MappingApp *mapping, bool is_preview) {
     if (!mapping->refusal)
         mapping->mapper = mapper_start(&(MapperOptions){
             .name = mapping->config.name,
@@ -222,12 +230,18 @@ void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluste
             .source_cluster = access_to(mapping->source_cluster),
             .target_cluster = access_to(mapping->target_cluster),
             .impersonate = mapping->reader,
+            .is_preview = is_preview,
             .on_change = on_change,
             .on_target_seen = on_target_seen,
             .context = mapping,
         });
-    AppDefinition definition = {&mapping->config, cluster, parent->source,
-                                &renderer,        mapping, .is_mapping = true};
+}
+
+void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluster) {
+    /* Before the former definition goes, so that the watches of both ends carry on. */
+    mapping_app_follow_ends(mapping, false);
+    AppDefinition definition = {&mapping->config,  cluster, parent->source,
+                                &mapping_renderer, mapping, .is_mapping = true};
     mapping->app = app_put(parent->daemon, &definition);
     mapping->app->record.keeps_target = !mapping->config.prune;
     mapping->app->record.forces_removal = mapping->sync.force_removal;
@@ -235,6 +249,8 @@ void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluste
 }
 
 void mapping_app_free(MappingApp *mapping) {
+    if (!mapping)
+        return;
     VECTOR_EACH (Job, job, &mapping->jobs) {
         job->mapping = NULL;
         timer_start(&job->timer, 0, try_job, job);
@@ -248,5 +264,5 @@ void mapping_app_free(MappingApp *mapping) {
 }
 
 MappingApp *mapping_app_of(const App *app) {
-    return app && app->renderer == &renderer ? app->renderer_context : NULL;
+    return app && app->renderer == &mapping_renderer ? app->renderer_context : NULL;
 }

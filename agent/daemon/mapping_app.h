@@ -1,5 +1,5 @@
 /* mapping_app.h: one ResourceSync as an app. Its Renderer gives the mapper's body in place of a
- * render from git, and asks for a pass whenever that body changes. For mappings.c. */
+ * render from git, and asks for a pass whenever that body changes. */
 #pragma once
 
 #include "agent/daemon/app.h"
@@ -18,21 +18,28 @@ typedef struct {
     Cluster *source_cluster;
     Cluster *target_cluster;
 
-    App *app;
+    App *app; /* NULL for a preview. */
     Mapper *mapper;
     Vector jobs;
     /* Runs from a write until the watch shows it, so that the next sync of a chain has begun
      * before this one is at rest. */
     Timer echo;
     bool target_seen;
+    bool has_news; /* It has asked for a pass, which has not begun. */
 } MappingApp;
 
 /* Borrows nothing. `config.cluster` names the cluster that it writes to. */
 MappingApp *mapping_app_new(const App *parent, const Node *document);
-bool mapping_apps_equal(const MappingApp *left, const MappingApp *right);
+/* Whether the app of its name already runs just this. */
+bool mapping_app_is_running(const MappingApp *mapping, const App *parent);
+/* A preview takes no part in the chains and cycles of the others. */
+void mapping_app_follow_ends(MappingApp *mapping, bool is_preview);
+/* NULL is accepted. */
 void mapping_app_free(MappingApp *mapping);
 /* Makes it the definition of the app of its name. */
 void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluster);
+
+extern const Renderer mapping_renderer;
 
 /* NULL for any other app. */
 MappingApp *mapping_app_of(const App *app);

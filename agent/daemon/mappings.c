@@ -1,6 +1,7 @@
 #include "agent/daemon/mappings.h"
 
 #include "agent/daemon/claim.h"
+#include "agent/daemon/diff.h"
 #include "agent/daemon/mapping_app.h"
 #include "agent/daemon/prune.h"
 #include "agent/daemon/remote_cluster.h"
@@ -35,9 +36,7 @@ void mappings_update(App *parent, const Vector *documents) {
             continue;
         MappingApp *mapping = mapping_app_new(parent, document);
         map_put(&arena, &defined, arena_strdup(&arena, mapping->config.name), document);
-        const MappingApp *running = mapping_app_of(daemon_app(daemon, mapping->config.name));
-        if (running && running->app->source == parent->source &&
-            mapping_apps_equal(running, mapping))
+        if (mapping_app_is_running(mapping, parent))
             mapping_app_free(mapping);
         else
             vector_push(NULL, &pending, mapping);
@@ -131,6 +130,10 @@ const App *mapping_parent(const App *app) {
     return parent && parent->config ? parent : NULL;
 }
 
+bool mapping_has_news(const App *app) {
+    return mapping_app_of(app) && mapping_app_of(app)->has_news;
+}
+
 void mappings_note_write(App *app) {
     MappingApp *mapping = mapping_app_of(app);
     if (mapping)
@@ -142,6 +145,8 @@ static bool uses(const MappingApp *mapping, const Cluster *cluster) {
 }
 
 void mappings_leave_cluster(Cluster *cluster) {
+    VECTOR_EACH (Diff, diff, &cluster->daemon->diffs)
+        diff_end_previews(diff);
     for (size_t i = pending.count; i-- > 0;) {
         MappingApp *mapping = pending.items[i];
         if (uses(mapping, cluster) || !daemon_app(cluster->daemon, mapping->config.parent))

@@ -12,6 +12,8 @@ void mappings_review(Daemon *daemon);
 bool mappings_are_busy(const App *app);
 /* The app that defines or defined this mapping, if it is still configured; else NULL. */
 const App *mapping_parent(const App *app);
+/* Whether it is a mapping whose source has changed, which need not wait for git. */
+bool mapping_has_news(const App *app);
 /* The app has just changed an object. */
 void mappings_note_write(App *app);
 /* The cluster is about to be freed: stops the mappings that use it. */

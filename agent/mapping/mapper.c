@@ -197,7 +197,8 @@ Mapper *mapper_start(const MapperOptions *options) {
     mapper->target = (End){mapper, "target", &sync->target, .follow = &mapper->flow.target};
     open_end(&mapper->source, &options->source_cluster);
     open_end(&mapper->target, &options->target_cluster);
-    vector_push(NULL, &mappers, mapper);
+    if (!options->is_preview)
+        vector_push(NULL, &mappers, mapper);
     return mapper;
 }
 

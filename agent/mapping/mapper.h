@@ -24,6 +24,7 @@ typedef struct {
     KubeAccess source_cluster;
     KubeAccess target_cluster;
     const char *impersonate; /* In those clusters; may be NULL. */
+    bool is_preview;         /* Its result is never applied, so it feeds no other mapper. */
     /* Called when the result may have changed. It must not stop a mapper. */
     void (*on_change)(void *context);
     /* Called from the loop when there is news of the target, whatever its effect. */

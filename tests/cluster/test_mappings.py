@@ -281,6 +281,73 @@ def test_diff_and_observe_cover_mapped_leaves(syncs, agent, kube, make, audit):
     assert audit.writes() == []
 
 
+def test_diff_shows_what_a_commit_would_do_to_the_mappings(syncs, agent, kube, make, audit):
+    source = kube.apply(make.config_map("source", a="1", b="2"))
+
+    def copy(name, key):
+        return syncs.new(name, source, make.config_map(name), (f"data.{key}", "data.x"))
+
+    syncs.run(copy("same", "a"), copy("changed", "a"), copy("removed", "a"))
+    audit.mark()
+    syncs.commit(copy("same", "a"), copy("changed", "b"), copy("added", "b"))
+    for arguments in ([], ["--local", syncs.repo.path]):
+        objects = {item["object"].rpartition("/")[2]: item
+                   for app in agent.ctl_json("diff", *arguments, expect=1)["apps"]
+                   for item in app["objects"]}
+        assert {name: item["action"] for name, item in objects.items()} == {
+            "changed": "update", "added": "create", "removed": "delete"}
+        leaf, = objects["changed"]["leaves"]
+        assert (leaf["path"], leaf["live"], leaf["wanted"]) == ("data.x", "1", "2")
+    assert audit.writes() == []
+
+
+def test_a_renamed_sync_keeps_its_target(syncs, kube, make):
+    source = kube.apply(make.config_map("source", a="1"))
+    syncs.run(syncs.new("old", source, make.config_map("target")))
+    uid = kube.uid("ConfigMap/target")
+    syncs.run(syncs.new("new", source, make.config_map("target")))
+    assert (kube.uid("ConfigMap/target"), kube.data("target")) == (uid, {"a": "1"})
+
+
+def test_a_retargeted_sync_cleans_up(syncs, kube, remote, far_end, make):
+    source = kube.apply(make.config_map("source", a="1"))
+    for target in (make.config_map("first"), make.config_map("second"),
+                   far_end(make.config_map("third"))):
+        syncs.run(syncs.new("copy", source, target))
+    assert (kube.data("first"), kube.data("second")) == (None, None)
+    assert remote.data("third") == {"a": "1"}
+
+
+def test_the_targets_of_an_unconfigured_app_are_held(syncs, agent, kube, make):
+    source = kube.apply(make.config_map("source", a="1"))
+    syncs.commit(syncs.new("copy", source, make.config_map("target")))
+    agent.once()
+    child = syncs.app("copy")
+    syncs.repo.commit({"other/a.yaml": make.config_map("other")})
+    agent.config["apps"] = {}
+    agent.add_app("other", "other")
+    agent.once(expect=1)
+    assert agent.findings("HeldPrune", child) and kube.data("target") == {"a": "1"}
+
+
+def test_a_service_account_bounds_both_ends(syncs, agent, kube, make):
+    rbac = "rbac.authorization.k8s.io/v1"
+    kube.token("tenant")
+    kube.apply(make.object(rbac, "Role", "tenant", rules=[
+        {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]))
+    kube.apply(make.object(rbac, "RoleBinding", "tenant", roleRef={"kind": "Role", "name": "tenant"},
+                           subjects=[{"kind": "ServiceAccount", "name": "tenant"}]))
+    agent.settings.update(serviceAccountName="tenant", targetNamespace=make.namespace)
+    source = kube.apply(make.config_map("source", a="1"))
+    secret = kube.apply(make.secret("secret", a="1"))
+    syncs.run(syncs.new("allowed", source, make.config_map("allowed")),
+              syncs.new("reads", secret, make.config_map("read"), ("data", "data")),
+              syncs.new("named", end(source, name="local"), make.config_map("named")), expect=1)
+    syncs.wait_for_text("reads", "forbidden")
+    syncs.wait_for_text("named", "cannot name a cluster")
+    assert kube.names("ConfigMap") == {"own", "source", "allowed"}
+
+
 def test_a_remote_target_across_a_restart_and_an_outage(
         syncs, agent, kube, remote, far_end, make, second_cluster):
     agent.config["clusters"]["far"] = {"kubeconfig": str(second_cluster.kubeconfig)}
