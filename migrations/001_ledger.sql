@@ -96,6 +96,8 @@ CREATE TABLE holds (
     sent_hash INTEGER NOT NULL,     -- A contest ends when git's value is no longer this.
     seconds INTEGER NOT NULL,
     until INTEGER NOT NULL,
+    boot TEXT,                      -- While the machine has not restarted since this boot, ...
+    ends INTEGER NOT NULL,          -- ... this monotonic instant decides, and not `until`.
     PRIMARY KEY (object, path)
 ) WITHOUT ROWID;
 

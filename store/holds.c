@@ -3,8 +3,9 @@
 #include "store/sql.h"
 
 void store_save_hold(Store *store, int64_t object, const HoldRecord *hold) {
-    SQL_WRITE(store, "REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?)", SQL(object), SQL(hold->path),
-              SQL(hold->contestant), SQL(hold->sent_hash), SQL(hold->seconds), SQL(hold->until));
+    SQL_WRITE(store, "REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?)", SQL(object),
+              SQL(hold->path), SQL(hold->contestant), SQL(hold->sent_hash), SQL(hold->seconds),
+              SQL(hold->until), SQL(hold->boot), SQL(hold->ends));
 }
 
 void store_delete_hold(Store *store, int64_t object, const char *path) {
@@ -15,7 +16,7 @@ void store_each_hold(Store *store, const char *app, HoldVisitor *visit, void *co
     AUTO_ROWS Rows rows =
         SQL_SELECT(store,
                    "SELECT api_group, kind, namespace, name, path, contestant, sent_hash, seconds,"
-                   " until FROM holds CROSS JOIN objects ON id = object WHERE app = ?",
+                   " until, boot, ends FROM holds CROSS JOIN objects ON id = object WHERE app = ?",
                    SQL(app));
     while (rows_next(&rows)) {
         ObjectId id = {.group = row_text(&rows)};
@@ -27,6 +28,8 @@ void store_each_hold(Store *store, const char *app, HoldVisitor *visit, void *co
         hold.sent_hash = (uint64_t)row_number(&rows);
         hold.seconds = row_number(&rows);
         hold.until = row_number(&rows);
+        hold.boot = row_text(&rows);
+        hold.ends = (uint64_t)row_number(&rows);
         visit(context, &id, &hold);
     }
 }

@@ -10,6 +10,8 @@ typedef struct {
     uint64_t sent_hash;
     int64_t seconds;
     int64_t until;
+    const char *boot;
+    uint64_t ends;
 } HoldRecord;
 
 void store_save_hold(Store *store, int64_t object, const HoldRecord *hold);

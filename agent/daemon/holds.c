@@ -81,14 +81,22 @@ static void expire_holds(void *context) {
         Claim *claim = slot->value;
         for (size_t i = claim->holds.count; i-- > 0;) {
             Hold *hold = claim->holds.items[i];
-            if (hold->ends <= now)
+            if (hold->record.ends <= now)
                 holds_end(claim, hold);
             else
-                next = MIN(next, hold->ends);
+                next = MIN(next, hold->record.ends);
         }
     }
     if (next != UINT64_MAX)
         timer_start(&app->hold_timer, next - now, expire_holds, app);
+}
+
+/* Only across a reboot does the wall clock count, and then it can only shorten a hold. */
+static uint64_t end_of(const HoldRecord *record) {
+    if (record->boot && text_equal(record->boot, boot_id()))
+        return record->ends;
+    int64_t left = MAX(0, MIN(record->until - time(NULL), record->seconds));
+    return monotonic_now() + (uint64_t)left * SECONDS;
 }
 
 static Hold *keep_hold(Claim *claim, const HoldRecord *record) {
@@ -96,9 +104,8 @@ static Hold *keep_hold(Claim *claim, const HoldRecord *record) {
     hold->record = *record;
     hold->record.path = must_strdup(record->path);
     hold->record.contestant = must_strdup(record->contestant);
-    /* The wall clock may have jumped, so it can only shorten a hold that was made earlier. */
-    int64_t left = MAX(0, MIN(record->until - time(NULL), record->seconds));
-    hold->ends = monotonic_now() + (uint64_t)left * SECONDS;
+    hold->record.boot = boot_id();
+    hold->record.ends = end_of(record);
     vector_push(NULL, &claim->holds, hold);
     timer_start(&claim->app->hold_timer, 0, expire_holds, claim->app);
     return hold;
@@ -144,7 +151,11 @@ bool holds_count_takeback(Claim *claim, const char *path, const char *manager, u
 
     forget_takebacks(claim, 0, path);
     int64_t seconds = CONTEST_TRUCE / SECONDS;
-    holds_put(claim, &(HoldRecord){path, manager, sent_hash, seconds, time(NULL) + seconds});
+    holds_put(claim, &(HoldRecord){.path = path,
+                                   .contestant = manager,
+                                   .sent_hash = sent_hash,
+                                   .seconds = seconds,
+                                   .until = time(NULL) + seconds});
     log_warning(claim->app->record.name, "leaving %s of %s %s to %s, which keeps taking it back",
                 path, claim->record.id.kind, claim->record.id.name, manager);
     return true;

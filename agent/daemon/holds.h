@@ -5,7 +5,6 @@
 
 typedef struct {
     HoldRecord record; /* The hold owns its strings. */
-    uint64_t ends;     /* By the monotonic clock. */
 } Hold;
 
 /* `path` is as the user typed it. ERROR_USAGE if it names nothing that the app declares. */

@@ -110,7 +110,7 @@ static bool is_alone(const KubeCall *call) {
     return call->client->answers == call->answers_at_launch;
 }
 
-static bool should_retry(KubeCall *call, const HttpResponse *response) {
+static bool should_retry(KubeCall *call, const HttpResponse *response, KubeFault fault) {
     if (response->status == 401 || response->outcome == HTTP_UNTRUSTED) {
         credentials_refused(call->client->credentials, call->edition);
         bool first_refusal = !call->was_refused;
@@ -128,7 +128,8 @@ static bool should_retry(KubeCall *call, const HttpResponse *response) {
     }
     bool only_this_connection =
         response->outcome == HTTP_CUT || (response->outcome == HTTP_UNREACHABLE && !is_alone(call));
-    return only_this_connection && call->retries < CUT_RETRIES;
+    bool only_this_answer = fault == KUBE_SERVER_FAULT && !call->request.stream;
+    return (only_this_connection || only_this_answer) && call->retries < CUT_RETRIES;
 }
 
 static uint64_t retry_delay(const KubeCall *call, const HttpResponse *response) {
@@ -167,13 +168,14 @@ static void on_response(void *context, HttpResponse *response) {
     call->http = NULL;
     if (response->outcome == HTTP_ANSWERED && !call->request.stream)
         queue_note_answer(&client->queue, response->wait, response->status == 429);
-    if (should_retry(call, response)) {
+    KubeReply reply = read_response(call, response);
+    if (should_retry(call, response, reply.fault)) {
+        error_free(reply.error);
         /* It keeps its slot meanwhile, so a server that asks for a rest gets one. */
         timer_start(&call->timer, retry_delay(call, response), enqueue, call);
         call->retries++;
         return;
     }
-    KubeReply reply = read_response(call, response);
     if (reply.fault != KUBE_UNREACHABLE && reply.fault != KUBE_UNAUTHORIZED &&
         reply.fault != KUBE_THROTTLED)
         client->answers++;

@@ -1,6 +1,7 @@
 #include "agent/system/timer.h"
 
 #include <stdlib.h>
+#include <systemd/sd-id128.h>
 #include <time.h>
 
 static sd_event *loop;
@@ -19,6 +20,12 @@ uint64_t monotonic_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SECONDS + (uint64_t)now.tv_nsec / 1000;
+}
+
+const char *boot_id(void) {
+    static char text[SD_ID128_STRING_MAX];
+    sd_id128_t id;
+    return sd_id128_get_boot(&id) < 0 ? NULL : sd_id128_to_string(id, text);
 }
 
 uint64_t backoff_delay(unsigned attempt, uint64_t first, uint64_t longest) {

@@ -17,6 +17,8 @@ sd_event *event_loop(void);
 void event_loop_close(void);
 
 uint64_t monotonic_now(void);
+/* Monotonic instants compare only within one boot. NULL if the system does not name it. */
+const char *boot_id(void);
 /* The wait before retry number `attempt` (from 0): doubling from `first` up to `longest`, of
  * which the upper half is random, so that many sites do not return together. */
 uint64_t backoff_delay(unsigned attempt, uint64_t first, uint64_t longest);

@@ -204,7 +204,9 @@ def test_partial_discovery_forgets_and_deletes_nothing(proxied, proxy, repo, mak
             shutil.rmtree(proxied.state)
         repo.commit({"app/w.yaml": None})
         run_with_widgets_hidden()
-        proxied.wait_until(lambda: not kube.exists("Widget/w"), f"the prune ({loses_state=})")
+        if loses_state:
+            proxied.restart()  # An incomplete search of the cluster is repeated at the next start.
+        proxied.wait_until(lambda: not kube.exists("Widget/w"), "the prune")
 
 
 def test_an_edit_between_the_check_and_the_delete_spares_the_object(

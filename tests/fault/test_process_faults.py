@@ -55,6 +55,7 @@ def test_a_crashed_worker_costs_one_attempt(agent, repo, commit_large, worker):
     agent.wait_synced(repo.head())
 
 
+@pytest.mark.soak
 def test_a_hung_fetch_is_ended_at_its_deadline(agent, repo, commit_large):
     agent.source.update(interval="100ms", timeout="2s")
     commit_large()

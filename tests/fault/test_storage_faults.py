@@ -155,6 +155,7 @@ def test_a_corrupt_database_is_set_aside_and_rebuilt(install, agent, damage):
     assert any(path.read_bytes() == damaged for path in agent.state.glob("state.db?*"))
 
 
+@pytest.mark.soak
 def test_damage_to_any_one_page_deletes_nothing_wanted(install, agent, kube, tmp_path):
     change = install()
     checkpoint(agent.state)
@@ -208,6 +209,7 @@ def test_other_damage_mends_itself(install, agent, kube, damage):
     agent.wait_until(lambda: kube.get("Secret/a")["data"] == data, "the repair")
 
 
+@pytest.mark.soak
 def test_history_is_bounded(agent, repo, make):
     def row_count():
         with contextlib.closing(sqlite3.connect(f"file:{agent.state}/state.db?mode=ro",

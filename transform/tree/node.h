@@ -83,10 +83,15 @@ bool node_holds_secret(const Node *node);
 /* Declares `Node *child`. The body must not add or remove children. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name.
 #define NODE_EACH(child, node)                                                                     \
-    for (Node * child, **child##_at = node_children(node),                                         \
-                       **child##_end = node_children_end(node);                                    \
+    for (Node * child, *child##_of = node_to_walk(node), **child##_at = node_children(child##_of), \
+                       **child##_end = node_children_end(child##_of);                              \
          child##_at != child##_end && (child = *child##_at, true); child##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Lets NODE_EACH evaluate its argument once, and still check its type. */
+static inline Node *node_to_walk(const Node *node) {
+    return (Node *)node;
+}
 
 static inline Node **node_children(const Node *node) {
     return node && node->kind >= NODE_MAP && node->length > 0 ? node->children : NULL;
