@@ -1,6 +1,6 @@
 """Compares `syncctl build` with kustomize on random sites.
 
-    differential.py PROGRAM FIRST_SEED COUNT
+    PYTHONPATH=tests python3 -m render.differential PROGRAM FIRST_SEED COUNT
 
 Prints each site on which they differ, and leaves its folder in place.
 """
@@ -13,14 +13,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from random_sites import Site
-
-
-def write_files(folder, files):
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+from render.random_sites import Site
+from support.repository import write_files
 
 
 def compare(program, folder):
@@ -34,7 +28,8 @@ def compare(program, folder):
         return (f"kustomize: {theirs.returncode} {theirs.stderr[-300:].decode(errors='replace')}\n"
                 f"ours: {ours.returncode} {ours.stderr[-300:].decode(errors='replace')}")
     lines = difflib.unified_diff(theirs.stdout.decode().splitlines(),
-                                 ours.stdout.decode().splitlines(), "kustomize", "ours", lineterm="")
+                                 ours.stdout.decode().splitlines(),
+                                 "kustomize", "ours", lineterm="")
     return "\n".join(list(lines)[:24])
 
 

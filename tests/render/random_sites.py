@@ -101,7 +101,8 @@ class Objects(Dice):
 
     def volume(self):
         return {**self.named(), **self.choice([
-            {"configMap": self.named()}, {"secret": {"secretName": self.name()}}, {"emptyDir": {}}])}
+            {"configMap": self.named()}, {"secret": {"secretName": self.name()}},
+            {"emptyDir": {}}])}
 
     def pod(self):
         return {"containers": self.some(self.container), **self.fields(
@@ -137,7 +138,8 @@ class Objects(Dice):
                 "subjects": self.some(self.subject)}),
             ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration",
              {"webhooks": [{**self.named(), "clientConfig": {"service": service}}]}),
-            ("autoscaling/v2", "HorizontalPodAutoscaler", {"spec": {"scaleTargetRef": self.named()}}),
+            ("autoscaling/v2", "HorizontalPodAutoscaler",
+             {"spec": {"scaleTargetRef": self.named()}}),
         ])
 
     def object(self):
@@ -165,7 +167,8 @@ class Site(Objects):
         return new or self.maybe(0.05)
 
     def target(self, victim):
-        chosen = {"kind": victim["kind"], **self.fields(0.8, name=lambda: victim["metadata"]["name"])}
+        chosen = {"kind": victim["kind"],
+                  **self.fields(0.8, name=lambda: victim["metadata"]["name"])}
         return {**chosen, **self.fields(
             0.06, name=lambda: "web.*", namespace=lambda: self.choice(NAMESPACES),
             labelSelector=lambda: self.choice(["app", "!tier", "app=x", "app notin (blue, 1)"]))}
@@ -243,7 +246,8 @@ class Site(Objects):
         options = self.fields(0.15, delimiter=lambda: self.choice(".-:"),
                               index=lambda: self.randint(-1, 2))
         if self.maybe(0.4):
-            path = self.choice(["metadata.labels.copy", "spec.made.0.x", "spec.list.[name=n].value"])
+            path = self.choice(["metadata.labels.copy", "spec.made.0.x",
+                                "spec.list.[name=n].value"])
             options["create"] = True
         target = {"select": self.target(victim), "fieldPaths": [path], "options": options,
                   **self.fields(0.2, reject=lambda: [self.named()])}
@@ -255,7 +259,8 @@ class Site(Objects):
         name = self.name()
         entry = {"name": name, "literals": [f"{key}={text}" for key, text in self.pairs().items()]}
         if not self.is_new(kind, name):
-            old = [item for item in objects if item["kind"] == kind and item["metadata"]["name"] == name]
+            old = [item for item in objects
+                   if item["kind"] == kind and item["metadata"]["name"] == name]
             if not old:
                 return None
             entry.update(old[0]["metadata"], behavior=self.choice(["merge", "replace"]))
@@ -295,7 +300,8 @@ class Site(Objects):
         kind, settings = self.choice([
             ("LabelTransformer", {"labels": self.labels(),
                                   "fieldSpecs": [{"path": "metadata/labels", "create": True}]}),
-            ("PrefixSuffixTransformer", {"prefix": "t-", "fieldSpecs": [{"path": "metadata/name"}]}),
+            ("PrefixSuffixTransformer", {"prefix": "t-",
+                                         "fieldSpecs": [{"path": "metadata/name"}]}),
             ("ImageTagTransformer", {"imageTag": self.image()}),
             ("NamespaceTransformer", {
                 "unsetOnly": self.maybe(),
@@ -321,13 +327,15 @@ class Site(Objects):
                 labels=lambda: [{"pairs": self.labels(), **self.fields(
                     includeSelectors=self.maybe, includeTemplates=self.maybe)}]),
             **self.fields(
-                0.15, nameSuffix=lambda: "-s", commonLabels=self.labels, commonAnnotations=self.pairs,
+                0.15, nameSuffix=lambda: "-s", commonLabels=self.labels,
+                commonAnnotations=self.pairs,
                 replacements=lambda: [self.replacement(victim(), victim())],
                 replicas=lambda: [{"name": item["metadata"]["name"], "count": 4}
                                   for item in scalable[:1]]),
             **self.fields(
                 0.07, patchesStrategicMerge=lambda: [dump(self.merge_patch(victim()))],
-                patchesJson6902=lambda: [json_patch_entry()], vars=lambda: [self.variable(victim())],
+                patchesJson6902=lambda: [json_patch_entry()],
+                vars=lambda: [self.variable(victim())],
                 configurations=lambda: self.configuration(folder),
                 transformers=lambda: [self.plugin()], sortOptions=lambda: {"order": "fifo"},
                 buildMetadata=lambda: ["originAnnotations", "transformerAnnotations"])}

@@ -232,11 +232,11 @@ static Error *read_subject_namespaces(Search *search) {
     NODE_EACH (subject, node_find(referrer->root, "subjects")) {
         const Node *namespace = node_find(subject, "namespace");
         const Node *kind = node_find(subject, "kind");
-        if (namespace && kind && kind->kind != NODE_STRING)
+        if (namespace && kind && !value_is_string(kind))
             return value_expected(kind, "a string");
         if (!namespace || !text_equal(node_text(kind), "ServiceAccount"))
             continue;
-        if (namespace->kind != NODE_STRING)
+        if (!value_is_string(namespace))
             return value_expected(namespace, "a string");
         if (!vector_contains_text(&search->subject_namespaces, namespace->text))
             vector_push(&search->scratch, &search->subject_namespaces, namespace->text);

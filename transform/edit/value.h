@@ -24,6 +24,8 @@ void value_share(Arena *arena, const Node *node);
 void value_unshare(Node *node);
 /* Turns every value of a map into the string that was written for it. */
 void value_stringify_map(Arena *arena, Node *map);
+/* Not for an unquoted date. */
+bool value_is_string(const Node *node);
 /* The text of a scalar as it was written, null included; "" for anything else. */
 const char *value_text(const Node *node);
 /* An error at the node, which names its path: "spec.selector must be a map". */

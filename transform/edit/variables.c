@@ -87,7 +87,7 @@ static const Node *look_up(const Map *bindings, const char *text, size_t length)
 }
 
 static void expand(const FieldEdit *edit, Node *field) {
-    if (field->kind != NODE_STRING || (field->style & STYLE_TIMESTAMP))
+    if (!value_is_string(field))
         return;
     field->style &= STYLE_OF_KEY;
     if (!strchr(field->text, '$'))
@@ -114,7 +114,7 @@ static void expand(const FieldEdit *edit, Node *field) {
 static Error *expand_field(const FieldEdit *edit, Node *field) {
     expand(edit, field);
     NODE_EACH (child, field) {
-        if (field->kind == NODE_LIST && child->kind != NODE_STRING)
+        if (field->kind == NODE_LIST && !value_is_string(child))
             return value_expected(child, "a string");
         expand(edit, child);
     }

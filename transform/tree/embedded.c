@@ -32,17 +32,23 @@ static const char *next_line(const char *text) {
     return end + (*end == '\n');
 }
 
-/* Collects the comment lines before line `stop`, and the blank lines that follow them. */
+/* Collects the comment lines before line `stop`. Only those at the top keep a blank line after
+ * them; only those at the foot keep one before them, and their own indentation. */
 static void take_comment_lines(Comments *comments, uint32_t stop, Buffer *out) {
+    bool is_top = comments->line == 1;
+    bool is_foot = stop == UINT32_MAX;
+    bool after_blank = false;
     for (; comments->line < stop && *comments->rest; comments->line++) {
-        size_t indent = strspn(comments->rest, " ");
-        const char *text = comments->rest + indent;
+        const char *line = comments->rest;
+        size_t indent = strspn(line, " ");
         bool in_block = comments->block_indent > 0 && indent >= comments->block_indent;
-        if (*text == '#' && !in_block)
-            buffer_format(out, "%.*s\n", (int)strcspn(text, "\r\n"), text);
-        else if (*text == '\n' && out->length > 1 && out->data[out->length - 2] != '\n')
+        const char *text = is_foot ? line : line + indent;
+        if (line[indent] == '#' && !in_block)
+            buffer_format(out, "%s%.*s\n", is_foot && after_blank ? "\n" : "", (int)strcspn(text, "\r\n"), text);
+        else if (is_top && line[indent] == '\n' && out->length > 0 && !after_blank)
             buffer_append_char(out, '\n');
-        comments->rest = next_line(text);
+        after_blank = line[indent] == '\n';
+        comments->rest = next_line(line);
     }
 }
 

@@ -139,13 +139,14 @@ static Error *read_scalar(Reader *reader, Node *node) {
     node->kind = NODE_STRING;
     node->length = (uint32_t)event->data.scalar.length;
     node->text = arena_copy(reader->arena, event->data.scalar.value, node->length);
-    if (event->data.scalar.style == YAML_SINGLE_QUOTED_SCALAR_STYLE)
-        node->style = STYLE_QUOTED | STYLE_SINGLE_QUOTES;
-    else if (event->data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE)
-        node->style = STYLE_QUOTED;
-    else if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
-        node->style = STYLE_QUOTED | STYLE_BLOCK;
-    else if (!tag || text_equal(tag, "!"))
+    static const uint8_t styles[] = {
+        [YAML_SINGLE_QUOTED_SCALAR_STYLE] = STYLE_QUOTED | STYLE_SOFT,
+        [YAML_DOUBLE_QUOTED_SCALAR_STYLE] = STYLE_QUOTED,
+        [YAML_LITERAL_SCALAR_STYLE] = STYLE_QUOTED | STYLE_BLOCK,
+        [YAML_FOLDED_SCALAR_STYLE] = STYLE_QUOTED | STYLE_BLOCK | STYLE_SOFT,
+    };
+    node->style = styles[event->data.scalar.style];
+    if (!node->style && (!tag || text_equal(tag, "!")))
         type_plain_scalar(reader, node);
     if (reader->flags & YAML_AS_WRITTEN)
         TRY(check_dialect(reader, node));

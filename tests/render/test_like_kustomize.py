@@ -1,0 +1,44 @@
+"""The output is kustomize's, byte for byte, and so are the refusals."""
+from pathlib import Path
+
+import pytest
+
+from render.differential import compare_seeds
+from support.host import SYNCCTL
+
+CASES = sorted((Path(__file__).parent / "cases").glob("*.txt"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case(site, case):
+    ours, theirs = site.write(case.read_text()).build(), site.kustomize()
+    assert ours.out == theirs.out, ours.err
+    assert ours.status == theirs.status == int(case.stem.startswith("refused-")), theirs.err
+
+
+def test_binary_generator_inputs(site):
+    (site.path / "blob").write_bytes(bytes(range(256)))
+    (site.path / "nul").write_bytes(b"a\0b")
+    site.write("""
+        configMapGenerator: [{name: c, files: [blob, nul]}]
+        secretGenerator: [{name: s, files: [blob]}]
+        """)
+    assert "binaryData" in site.build().out
+    assert site.build().out == site.kustomize().out
+
+
+def check_seeds(seeds, folder):
+    outcomes, reports = compare_seeds(SYNCCTL, seeds, folder)
+    assert not reports, "\n\n".join(reports)
+    assert outcomes["rendered"] > len(seeds) / 2
+
+
+@pytest.mark.parametrize("first", range(0, 200, 50))
+def test_random_sites(tmp_path, first):
+    check_seeds(range(first, first + 50), tmp_path)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("first", range(0, 20000, 1000))
+def test_many_random_sites(tmp_path, first):
+    check_seeds(range(first, first + 1000), tmp_path)
