@@ -24,7 +24,8 @@ static const char *const objects[] = {
     "      containers:\n"
     "      - {name: one, image: nginx, env: [{name: A, value: x}], ports: [{containerPort: 80}]}\n"
     "      - {name: two, image: redis, envFrom: [{configMapRef: {name: settings}}]}\n",
-    "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, annotations: {self: settings}}, data: {k: v}}",
+    "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, annotations: {self: settings}}, "
+    "data: {k: v}}",
 };
 
 typedef struct {
@@ -44,7 +45,8 @@ static long roll(Trial *trial, long sides) {
 static Node *parse(Trial *trial, const char *yaml) {
     Vector documents = {0};
     Origin start = {.file = "test.yaml", .step = trial->step, .line = 1, .column = 1};
-    assert_succeeds(yaml_parse_at(trial->render.arena, &start, yaml, strlen(yaml), YAML_AS_WRITTEN, &documents));
+    assert_succeeds(yaml_parse_at(trial->render.arena, &start, yaml, strlen(yaml), YAML_AS_WRITTEN,
+                                  &documents));
     return documents.items[0];
 }
 
@@ -67,16 +69,19 @@ static Error *add_pairs(Trial *trial) {
 }
 
 static Error *rename_objects(Trial *trial) {
-    return (roll(trial, 2) ? transform_prefix : transform_suffix)(&trial->set, settings(trial, "-%-"), specs(trial, FIELDS_PREFIX));
+    return (roll(trial, 2) ? transform_prefix : transform_suffix)(
+        &trial->set, settings(trial, "-%-"), specs(trial, FIELDS_PREFIX));
 }
 
 static Error *move_objects(Trial *trial) {
-    NamespaceChange change = {.namespace = settings(trial, "ns-%"), .specs = specs(trial, FIELDS_NAMESPACE)};
+    NamespaceChange change = {.namespace = settings(trial, "ns-%"),
+                              .specs = specs(trial, FIELDS_NAMESPACE)};
     return transform_namespace(&trial->set, &change);
 }
 
 static Error *scale(Trial *trial) {
-    return transform_replicas(&trial->set, settings(trial, "{name: web, count: 5}"), specs(trial, FIELDS_REPLICAS));
+    return transform_replicas(&trial->set, settings(trial, "{name: web, count: 5}"),
+                              specs(trial, FIELDS_REPLICAS));
 }
 
 static Error *change_image(Trial *trial) {
@@ -86,27 +91,37 @@ static Error *change_image(Trial *trial) {
 }
 
 static Error *replace(Trial *trial) {
-    return transform_replacement(&trial->set, settings(trial,
-        "{sourceValue: r%, targets: [{select: {kind: Deployment}, options: {create: true}, fieldPaths: "
-        "[metadata.annotations.%, 'spec.template.spec.containers.*.env.[name=A].value']}]}"));
+    return transform_replacement(
+        &trial->set,
+        settings(
+            trial,
+            "{sourceValue: r%, targets: [{select: {kind: Deployment}, options: {create: true}, "
+            "fieldPaths: "
+            "[metadata.annotations.%, 'spec.template.spec.containers.*.env.[name=A].value']}]}"));
 }
 
 static Error *merge_in(Trial *trial) {
-    Node *patch = settings(trial, "{metadata: {annotations: {%: m%}, labels: {k: m%}}, spec: {template: {spec: "
-        "{containers: [{name: two, image: i%}, {name: one, ports: [{containerPort: 80, name: p%}]}, {name: n%}]}}}}");
-    return patch_merge(&trial->set, trial->deployment, patch, roll(trial, 2) ? PATCH_STRING_METADATA : 0);
+    Node *patch = settings(
+        trial, "{metadata: {annotations: {%: m%}, labels: {k: m%}}, spec: {template: {spec: "
+               "{containers: [{name: two, image: i%}, {name: one, ports: [{containerPort: 80, "
+               "name: p%}]}, {name: n%}]}}}}");
+    return patch_merge(&trial->set, trial->deployment, patch,
+                       roll(trial, 2) ? PATCH_STRING_METADATA : 0);
 }
 
 static Error *merge_out(Trial *trial) {
     trial->removed = NODE_GET(trial->deployment->root, "spec", "selector");
-    return patch_merge(&trial->set, trial->deployment, settings(trial, "spec: {selector: null}"), 0);
+    return patch_merge(&trial->set, trial->deployment, settings(trial, "spec: {selector: null}"),
+                       0);
 }
 
 static Error *patch_as_json(Trial *trial) {
     resource_remember_id(&trial->render, trial->deployment);
-    return patch_json(&trial->set, trial->deployment, settings(trial,
-        "[{op: add, path: /metadata/annotations/%, value: j%}, {op: replace, path: /spec/replicas, value: 7},"
-        " {op: add, path: /spec/template/spec/containers/0/args, value: j%}]"));
+    return patch_json(
+        &trial->set, trial->deployment,
+        settings(trial, "[{op: add, path: /metadata/annotations/%, value: j%}, {op: replace, path: "
+                        "/spec/replicas, value: 7},"
+                        " {op: add, path: /spec/template/spec/containers/0/args, value: j%}]"));
 }
 
 static Error *add_hashes(Trial *trial) {
@@ -120,17 +135,19 @@ static Error *follow_references(Trial *trial) {
     static const FieldSpec self = {.path = "metadata/annotations/self"};
     trial->step = "nameReference";
     TRY(transform_references(&trial->set, specs(trial, FIELDS_REFERENCES)));
-    return transform_references(&trial->set, &(Vector){.items = (void *[]){(void *)&self}, .count = 1});
+    return transform_references(&trial->set,
+                                &(Vector){.items = (void *[]){(void *)&self}, .count = 1});
 }
 
 static Error *expand_variables(Trial *trial) {
     Variable variable = {settings(trial, "name: V"), trial->deployment};
-    return transform_variables(&trial->set, &(Vector){.items = (void *[]){&variable}, .count = 1}, specs(trial, FIELDS_VARIABLES));
+    return transform_variables(&trial->set, &(Vector){.items = (void *[]){&variable}, .count = 1},
+                               specs(trial, FIELDS_VARIABLES));
 }
 
 static Error *(*const steps[])(Trial *) = {
-    add_pairs, rename_objects, move_objects, scale, change_image, replace, merge_in, merge_out,
-    patch_as_json, add_hashes, follow_references, expand_variables,
+    add_pairs, rename_objects, move_objects,  scale,      change_image,      replace,
+    merge_in,  merge_out,      patch_as_json, add_hashes, follow_references, expand_variables,
 };
 
 typedef struct {
@@ -183,7 +200,10 @@ static Vector snapshot_of(Trial *trial) {
 
 static void run_trial(unsigned short seed, size_t changes[]) {
     AUTO_ARENA Arena arena = {0};
-    Trial trial = {.render.arena = &arena, .fields = field_config_defaults(&arena), .dice = {1, seed, 1}, .step = "resources"};
+    Trial trial = {.render.arena = &arena,
+                   .fields = field_config_defaults(&arena),
+                   .dice = {1, seed, 1},
+                   .step = "resources"};
     trial.set.render = &trial.render;
     for (size_t i = 0; i < ARRAY_LENGTH(objects); i++) {
         Resource *resource = resource_new(&trial.render, parse(&trial, objects[i]));

@@ -63,7 +63,8 @@ static void test_reads_stay_within_the_root(UNUSED void **state) {
 
 static void test_relative_paths(UNUSED void **state) {
     static const char *const ways[][3] = {
-        {"a/b", "a/b/c", "c"}, {"a/b", "a/bc", "../bc"}, {"a/b", "", "../.."}, {"", "a", "a"}, {"a", "a", "."},
+        {"a/b", "a/b/c", "c"}, {"a/b", "a/bc", "../bc"}, {"a/b", "", "../.."},
+        {"", "a", "a"},        {"a", "a", "."},
     };
     AUTO_ARENA Arena arena = {0};
     for (size_t i = 0; i < ARRAY_LENGTH(ways); i++)

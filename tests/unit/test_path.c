@@ -93,7 +93,8 @@ static void check_locations(Arena *arena, const Node *root, const Node *node) {
 static void test_every_location_reads_back(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     Node *root = tree_of(&arena, sample);
-    node_put(&arena, root, "odd", tree_of(&arena, "{'': 1, 'a.b=c': 1, \"it's.\": 1, 'a\\': 1, ']': 1}"));
+    node_put(&arena, root, "odd",
+             tree_of(&arena, "{'': 1, 'a.b=c': 1, \"it's.\": 1, 'a\\': 1, ']': 1}"));
     check_locations(&arena, root, root);
 }
 
@@ -101,7 +102,8 @@ static void test_malformed_paths(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     Path path;
     assert_fails(path_parse(&arena, "a.[b", 0, &path), ERROR_INVALID, "unclosed");
-    assert_fails(path_parse(&arena, "a.[b=(]", PATH_PATTERNS, &path), ERROR_INVALID, "regular expression");
+    assert_fails(path_parse(&arena, "a.[b=(]", PATH_PATTERNS, &path), ERROR_INVALID,
+                 "regular expression");
 }
 
 int main(void) {

@@ -16,7 +16,8 @@ static Error *mark_document(UNUSED void *context, UNUSED Arena *arena, Node *doc
     return NULL;
 }
 
-static Error *mark_file(UNUSED void *context, const char *file, UNUSED Buffer *content, bool *out_decrypted) {
+static Error *mark_file(UNUSED void *context, const char *file, UNUSED Buffer *content,
+                        bool *out_decrypted) {
     *out_decrypted = text_starts_with(file, "secret");
     return NULL;
 }
@@ -32,9 +33,10 @@ static const char secret_site[] =
     "  targets: [{select: {name: c}, fieldPaths: [data.replaced, data.json.a]}]\n"
     "@@ r.yaml\n"
     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c, annotations: {var: a$(V)}}\n"
-    "data: {replaced: x, json: '{\"a\": 1}', patched: x, plain: x}\n"
+    "data: {replaced: x, json: '{\"a\": \"1\"}', patched: x, plain: x}\n"
     "---\n{kind: Secret, metadata: {name: s}, data: {k: dg==}}\n"
-    "@@ patch.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {patched: y}, sops: 1}\n"
+    "@@ patch.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {patched: y}, "
+    "sops: 1}\n"
     "@@ copy.yaml\n- {op: copy, from: /data/k, path: /copied}\n"
     "@@ secret.env\nHIDDEN=1\n"
     "@@ open.env\nOPEN=1\n";
@@ -42,7 +44,8 @@ static const char secret_site[] =
 static void test_secret_marks_follow_every_copy(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     AUTO_SOURCE Source *source = memory_source_open(secret_site, strlen(secret_site));
-    BuildOptions options = {.hooks = {.decrypt_document = mark_document, .decrypt_file = mark_file}};
+    BuildOptions options = {
+        .hooks = {.decrypt_document = mark_document, .decrypt_file = mark_file}};
     BuildResult result;
     assert_succeeds(kustomize_build(&arena, source, "", &options, &result));
     const Node *config_map = result.objects.items[0];
@@ -61,7 +64,8 @@ static void test_a_remote_base_needs_its_hook(UNUSED void **state) {
     BuildResult result;
     assert_fails(kustomize_build(&arena, source, "", &(BuildOptions){0}, &result), ERROR_INVALID,
                  "kustomization.yaml:1:13: remote bases");
-    assert_fails(kustomize_build(&arena, source, "absent", &(BuildOptions){0}, &result), ERROR_NOT_FOUND, "absent");
+    assert_fails(kustomize_build(&arena, source, "absent", &(BuildOptions){0}, &result),
+                 ERROR_NOT_FOUND, "absent");
 }
 
 static const struct {
@@ -78,19 +82,24 @@ static const struct {
 
 static void test_selectors(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
-    Node *object = tree_of(&arena, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {app: web, size: '3'}}}");
+    Node *object = tree_of(&arena, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, "
+                                   "labels: {app: web, size: '3'}}}");
     Selector *selector = NULL;
     for (size_t i = 0; i < ARRAY_LENGTH(selections); i++) {
         assert_succeeds(selector_parse(&arena, tree_of(&arena, selections[i].target), &selector));
         assert_int_equal(selector_matches(selector, object), selections[i].matches);
     }
-    assert_fails(selector_parse(&arena, tree_of(&arena, "labelSelector: a in b"), &selector), ERROR_INVALID, "not a label selector");
+    assert_fails(selector_parse(&arena, tree_of(&arena, "labelSelector: a in b"), &selector),
+                 ERROR_INVALID, "not a label selector");
 }
 
 static void test_images_are_found_at_any_depth(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
     Vector images = {0};
-    images_find(&arena, tree_of(&arena, "{image: no, a: [{ephemeralContainers: [{image: one}], volumes: [{image: {reference: two}}]}]}"), &images);
+    images_find(&arena,
+                tree_of(&arena, "{image: no, a: [{ephemeralContainers: [{image: one}], volumes: "
+                                "[{image: {reference: two}}]}]}"),
+                &images);
     assert_int_equal(images.count, 2);
     assert_string_equal(node_text(images.items[0]), "one");
     assert_string_equal(node_text(images.items[1]), "two");
@@ -102,16 +111,22 @@ static const struct {
 } prunings[] = {
     {"{type: object}", "spec.a.b spec.l.0.c "},
     {"{type: object, x-kubernetes-preserve-unknown-fields: true}", ""},
-    {"{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: object}}}", "spec.a.b "},
+    {"{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: object}}}",
+     "spec.a.b "},
     {"{type: object, additionalProperties: {type: array, items: {type: object}}}", "spec.l.0.c "},
-    {"{type: object, properties: {a: {type: object, properties: {b: {}}}}}", "spec.l.0.c (refused) "},
+    {"{type: object, properties: {a: {type: object, properties: {b: {}}}}}",
+     "spec.l.0.c (refused) "},
 };
 
 static void test_dropped_leaves(UNUSED void **state) {
     AUTO_ARENA Arena arena = {0};
-    Node *object = tree_of(&arena, "{apiVersion: g/v1, kind: W, metadata: {name: w}, status: {s: 1}, spec: {a: {b: 0, z: null}, l: [{c: x}]}}");
+    Node *object = tree_of(&arena, "{apiVersion: g/v1, kind: W, metadata: {name: w}, status: {s: "
+                                   "1}, spec: {a: {b: 0, z: null}, l: [{c: x}]}}");
     for (size_t i = 0; i < ARRAY_LENGTH(prunings); i++) {
-        const char *crd = ARENA_JOIN(&arena, "spec: {group: g, names: {kind: W}, versions: [{name: v1, schema: {openAPIV3Schema: {type: object, properties: {spec: ", prunings[i].schema, "}}}}]}");
+        const char *crd = ARENA_JOIN(&arena,
+                                     "spec: {group: g, names: {kind: W}, versions: [{name: v1, "
+                                     "schema: {openAPIV3Schema: {type: object, properties: {spec: ",
+                                     prunings[i].schema, "}}}}]}");
         Vector leaves = {0};
         dropped_find(&arena, tree_of(&arena, crd), object, &leaves);
         AUTO_BUFFER Buffer found = {0};

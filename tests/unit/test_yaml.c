@@ -11,7 +11,8 @@ static const struct {
 } readings[] = {
     {"[0755, 0o17, 0x1F, 0b11, 1_000, 089, +5, -0]", 0, "[493,15,31,3,1000,89,5,0]"},
     {"[1.0, 1.10, 1e3, 1e21, 1e-7, .5]", 0, "[1,1.1,1000,1e+21,1e-7,0.5]"},
-    {"[18446744073709551615, -9223372036854775808]", 0, "[18446744073709551615,-9223372036854775808]"},
+    {"[18446744073709551615, -9223372036854775808]", 0,
+     "[18446744073709551615,-9223372036854775808]"},
     {"[yes, True, ~, '1', 12:30]", 0, "[\"yes\",true,null,\"1\",\"12:30\"]"},
     {"[yes, Off, n, 'no']", YAML_1_1_BOOLEANS, "[true,false,false,\"no\"]"},
     {"a: 2001-01-01", 0, "{\"a\":\"2001-01-01\"}"},
@@ -20,7 +21,8 @@ static const struct {
     {"a:\nb: {c: }", YAML_AS_WRITTEN, "{\"a\":null,\"b\":{\"c\":\"\"}}"},
     {"[!!str 1, !!binary aGk=, !!float 2]", 0, "[\"1\",\"hi\",2]"},
     {"{a: 1, a: 2}", YAML_LAST_KEY_WINS, "{\"a\":2}"},
-    {"[&a {k: 1, l: 1}, {<<: [*a, {m: 3, l: 3}], k: 2}]", 0, "[{\"k\":1,\"l\":1},{\"k\":2,\"l\":1,\"m\":3}]"},
+    {"[&a {k: 1, l: 1}, {<<: [*a, {m: 3, l: 3}], k: 2}]", 0,
+     "[{\"k\":1,\"l\":1},{\"k\":2,\"l\":1,\"m\":3}]"},
     {"\uFEFFa: 1\r\n", 0, "{\"a\":1}"},
     {"# nothing\n---\n", 0, "null"},
 };
@@ -56,7 +58,8 @@ static void test_refusals(UNUSED void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(refusals); i++) {
         Node *root = NULL;
         const char *text = refusals[i].yaml;
-        assert_fails(yaml_parse_one(&arena, "f", text, strlen(text), 0, &root), ERROR_INVALID, refusals[i].message);
+        assert_fails(yaml_parse_one(&arena, "f", text, strlen(text), 0, &root), ERROR_INVALID,
+                     refusals[i].message);
     }
 }
 
@@ -65,7 +68,8 @@ static const struct {
     const char *output;
 } writings[] = {
     {"{a10: 1, a2: 1, a: 1, B: 1, _z: 1}", "_z: 1\nB: 1\na: 1\na2: 1\na10: 1\n"},
-    {"['yes', '12:30', '1e3', '', '2001-01-01', 'a: b']", "- \"yes\"\n- \"12:30\"\n- \"1e3\"\n- \"\"\n- \"2001-01-01\"\n- 'a: b'\n"},
+    {"['yes', '12:30', '1e3', '', '2001-01-01', 'a: b']",
+     "- \"yes\"\n- \"12:30\"\n- \"1e3\"\n- \"\"\n- \"2001-01-01\"\n- 'a: b'\n"},
     {"a: [1234567.5, 0.00001, {}, []]", "a:\n- 1.2345675e+06\n- 1e-05\n- {}\n- []\n"},
     {"a: \"b\\n\\n\"", "a: |+\n  b\n\n"},
     {"a: !!binary /w==", "a: \uFFFD\n"},

@@ -96,7 +96,8 @@ void value_stringify_map(Arena *arena, Node *map) {
 }
 
 bool value_is_string(const Node *node) {
-    return node->kind == NODE_STRING && (node->style & (STYLE_TIMESTAMP | STYLE_QUOTED)) != STYLE_TIMESTAMP;
+    return node->kind == NODE_STRING &&
+           (node->style & (STYLE_TIMESTAMP | STYLE_QUOTED)) != STYLE_TIMESTAMP;
 }
 
 const char *value_text(const Node *node) {

@@ -25,6 +25,7 @@ typedef struct {
     const char *rest; /* From the start of `line`. */
     uint32_t line;
     size_t block_indent; /* Lines indented this far are a block scalar's text. 0 outside one. */
+    bool root_is_list;   /* A comment at its foot is always set apart. */
 } Comments;
 
 static const char *next_line(const char *text) {
@@ -37,14 +38,15 @@ static const char *next_line(const char *text) {
 static void take_comment_lines(Comments *comments, uint32_t stop, Buffer *out) {
     bool is_top = comments->line == 1;
     bool is_foot = stop == UINT32_MAX;
-    bool after_blank = false;
+    bool after_blank = is_foot && comments->root_is_list;
     for (; comments->line < stop && *comments->rest; comments->line++) {
         const char *line = comments->rest;
         size_t indent = strspn(line, " ");
         bool in_block = comments->block_indent > 0 && indent >= comments->block_indent;
         const char *text = is_foot ? line : line + indent;
         if (line[indent] == '#' && !in_block)
-            buffer_format(out, "%s%.*s\n", is_foot && after_blank ? "\n" : "", (int)strcspn(text, "\r\n"), text);
+            buffer_format(out, "%s%.*s\n", is_foot && after_blank ? "\n" : "",
+                          (int)strcspn(text, "\r\n"), text);
         else if (is_top && line[indent] == '\n' && out->length > 0 && !after_blank)
             buffer_append_char(out, '\n');
         after_blank = line[indent] == '\n';
@@ -95,7 +97,8 @@ Error *embedded_write(Arena *arena, Node *string, Node *document, const Origin *
         json_write(&text, document,
                    JSON_SORTED | JSON_ESCAPE_HTML | (was_indented ? JSON_PRETTY : 0));
     } else {
-        Comments comments = {.rest = string->text, .line = 1};
+        Comments comments = {
+            .rest = string->text, .line = 1, .root_is_list = node_is_list(document)};
         yaml_write_commented(&text, document, YAML_KEEP_ORDER | YAML_KEEP_STYLE, keep_comments,
                              &comments);
         take_comment_lines(&comments, UINT32_MAX, &text);

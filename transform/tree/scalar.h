@@ -11,8 +11,8 @@ enum {
     STYLE_TIMESTAMP = 1 << 3,    /* A string that was an unquoted date. */
     STYLE_REPEATED_KEY = 1 << 4, /* Its key occurs again, where its origin points. */
     STYLE_ODD_KEY = 1 << 5,      /* Its key is a number, a boolean or null. */
-    STYLE_BLOCK = 1 << 6, /* Quoted as a block. */
- STYLE_SOFT = 1 << 7, /* Single quotes rather than double, or a folded block. */
+    STYLE_BLOCK = 1 << 6,        /* Quoted as a block. */
+    STYLE_SOFT = 1 << 7,         /* Single quotes rather than double, or a folded block. */
     STYLE_QUOTING = STYLE_QUOTED | STYLE_SOFT | STYLE_BLOCK,
     STYLE_OF_KEY = STYLE_REPEATED_KEY | STYLE_ODD_KEY,
 };

@@ -104,7 +104,8 @@ static void write_as_written(Writer *writer, const Node *node) {
     yaml_scalar_style_t style = YAML_PLAIN_SCALAR_STYLE;
     bool is_typed = node->kind == NODE_STRING && !(node->style & (STYLE_UNTYPED | STYLE_TIMESTAMP));
     if (node->style & STYLE_SOFT)
-        style = node->style & STYLE_BLOCK ? YAML_FOLDED_SCALAR_STYLE : YAML_SINGLE_QUOTED_SCALAR_STYLE;
+        style =
+            node->style & STYLE_BLOCK ? YAML_FOLDED_SCALAR_STYLE : YAML_SINGLE_QUOTED_SCALAR_STYLE;
     else if ((node->style & STYLE_BLOCK) ||
              (!(node->style & STYLE_QUOTED) && strchr(node->text, '\n')))
         style = YAML_LITERAL_SCALAR_STYLE;
