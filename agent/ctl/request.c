@@ -111,12 +111,18 @@ static Error *check_child_can_serve(const Command *command, const char *folder) 
     return NULL;
 }
 
-static Error *ask_child(const Command *command, const Node *request, int file, Node **out_last) {
+static Error *ask_child(const Command *command, const char *folder, const Node *request, int file,
+                        Node **out_last) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_from_errno("cannot start syncd");
-    const char *const argv[] = {process_find_syncd(command->arena), "--serve-stdio", "--config",
-                                config_path(command->options[OPTION_CONFIG]), NULL};
+    const char *const argv[] = {process_find_syncd(command->arena),
+                                "--serve-stdio",
+                                "--config",
+                                config_path(command->options[OPTION_CONFIG]),
+                                "--state-dir",
+                                folder,
+                                NULL};
     pid_t child = 0;
     Error *error = process_spawn(&(ChildOptions){.argv = argv},
                                  (int[]){ends[1], ends[1], STDERR_FILENO}, &child);
@@ -144,7 +150,7 @@ Error *request_send_file(const Command *command, const Node *request, int file, 
         TRY(exchange(command->arena, connection, request, file, &last));
     } else {
         TRY(check_child_can_serve(command, folder));
-        TRY(ask_child(command, request, file, &last));
+        TRY(ask_child(command, folder, request, file, &last));
     }
     if (!last)
         return error_hint(error_new(ERROR_TRANSIENT, "syncd stopped before it had answered"),

@@ -187,8 +187,8 @@ const Verb verb_table[] = {
         .options = TAKES(REVISION) | TAKES(LOCAL) | TAKES(OUTPUT),
         .summary = "List the container images that a revision needs",
         .description =
-            "List the container images that the apps need, one a line, for mirroring. With `-`\n"
-            "for APP, list those of the manifests on stdin, which needs no configuration.",
+            "List the container images that the apps need, one a line, for mirroring. With\n"
+            "`-` for APP, list those of the manifests on stdin, which needs no configuration.",
         .examples = "syncctl images\n"
                     "syncctl images shop --revision v1.4.0\n"
                     "syncctl build overlays/edge | syncctl images -",

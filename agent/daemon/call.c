@@ -5,6 +5,11 @@
 #include "transform/base/text.h"
 #include "transform/tree/json.h"
 
+enum {
+    MOST_ELECTION_WAITS = 250
+};
+#define ELECTION_WAIT (20 * MILLISECONDS)
+
 typedef struct {
     const char *name;
     CallVerb *run;
@@ -34,6 +39,7 @@ static void cancel_job(Call *call) {
     if (call->job)
         call->cancel(TAKE(call->job));
     call->conclude = NULL;
+    timer_stop(&call->election_timer);
 }
 
 static Error *ledger_fault(const Daemon *daemon) {
@@ -81,41 +87,69 @@ static Error *resolve_app(Call *call, const VerbRow *verb) {
     return NULL;
 }
 
+/* Nobody else is known to lead, as just after a start. */
+static bool may_soon_lead(const Daemon *daemon) {
+    return daemon->lease &&
+           (kube_lease_is_held(daemon->lease) || !*kube_lease_holder(daemon->lease));
+}
+
+static TimerCallback run_request;
+
+static Error *await_election(Call *call) {
+    if (!may_soon_lead(call->daemon) || call->election_waits++ >= MOST_ELECTION_WAITS)
+        return error_hint(error_new(ERROR_INVALID, "this syncd is a standby"),
+                          "Run the command on the leader, which `syncctl status` names.");
+    timer_start(&call->election_timer, ELECTION_WAIT, run_request, call);
+    return NULL;
+}
+
 static Error *run_verb(Call *call, const VerbRow *verb) {
     if (!call->daemon->store)
         return ledger_fault(call->daemon);
     if (verb->needs_leader && call->daemon->standby)
-        return error_hint(error_new(ERROR_INVALID, "this syncd is a standby"),
-                          "Run the command on the leader, which `syncctl status` names.");
+        return await_election(call);
     TRY(resolve_app(call, verb));
     TRY(verb->run(call));
     daemon_review(call->daemon);
     return NULL;
 }
 
-static Error *dispatch(Call *call, const char *text, size_t length, bool may_change) {
-    Node *request = NULL;
-    TRY(error_wrap(json_parse(&call->arena, text, length, &request), "the request"));
-    call->request = request;
-    const char *name = NODE_TEXT(request, "verb");
-    if (text_equal(name, "ping")) {
-        answer_ping(call);
-        return NULL;
-    }
-    if (!may_change)
-        return error_hint(error_new(ERROR_DENIED, "permission denied"),
-                          "This needs root or the user that syncd runs as: try sudo.");
+static const VerbRow *verb_named(const char *name) {
     for (size_t i = 0; i < ARRAY_LENGTH(verb_rows); i++)
         if (text_equal(verb_rows[i].name, name))
-            return run_verb(call, &verb_rows[i]);
-    return error_hint(error_new(ERROR_USAGE, "this syncd does not know the request \"%s\"", name),
-                      "After an upgrade, restart it.");
+            return &verb_rows[i];
+    return NULL;
+}
+
+static void run_request(void *context) {
+    Call *call = context;
+    const char *name = NODE_TEXT(call->request, "verb");
+    const VerbRow *verb = verb_named(name);
+    Error *error =
+        verb ? run_verb(call, verb)
+             : error_new(ERROR_USAGE,
+                         "this syncd has no request \"%s\"; after an upgrade, restart it", name);
+    if (error)
+        send_answer(call, error, NULL);
+}
+
+static Error *refusal_of_stranger(void) {
+    return error_hint(error_new(ERROR_DENIED, "permission denied"),
+                      "This needs root or the user that syncd runs as: try sudo.");
 }
 
 void call_begin(Call *call, const char *text, size_t length, bool may_change) {
-    Error *error = dispatch(call, text, length, may_change);
+    Node *request = NULL;
+    Error *error = error_wrap(json_parse(&call->arena, text, length, &request), "the request");
+    call->request = request;
     if (error)
         send_answer(call, error, NULL);
+    else if (text_equal(NODE_TEXT(request, "verb"), "ping"))
+        answer_ping(call);
+    else if (!may_change)
+        send_answer(call, refusal_of_stranger(), NULL);
+    else
+        run_request(call);
 }
 
 void call_clear(Call *call) {
@@ -130,7 +164,7 @@ bool call_concerns(const Call *call, const App *app) {
 }
 
 void call_note_progress(Call *call, const App *app, const char *text) {
-    if (!call->conclude || !call_concerns(call, app))
+    if (!call->conclude || call->is_impatient || !call_concerns(call, app))
         return;
     AUTO_ARENA Arena arena = {0};
     Node *line = node_new(&arena, NODE_MAP, NULL);
@@ -143,7 +177,7 @@ void call_note_review(Call *call) {
     if (!call->conclude)
         return;
     VECTOR_EACH (const App, app, &call->daemon->apps)
-        if (call_concerns(call, app) && !app_is_at_rest(app))
+        if (!call->is_impatient && call_concerns(call, app) && !app_is_at_rest(app))
             return;
     Node *result = NULL;
     Error *error = call->conclude(call, &result);

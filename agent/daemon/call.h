@@ -25,9 +25,12 @@ struct Call {
     Node *memo;      /* For the verb's own use. */
     /* A verb that has not answered when it returns sets either `conclude` or the next two. */
     CallConclusion *conclude;
+    bool is_impatient; /* It concludes after the next review, at rest or not. */
     void *job;
     void (*cancel)(void *job);
     bool is_answered;
+    Timer election_timer;
+    unsigned election_waits;
 };
 
 /* Runs the request. Without `may_change`, only a ping is allowed. */

@@ -22,6 +22,7 @@ Error *call_sync(Call *call) {
 
 Error *call_suspend(Call *call) {
     app_set_suspended(app_of(call), true);
+    call->is_impatient = true;
     call->conclude = conclude_with_status;
     return NULL;
 }

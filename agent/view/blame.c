@@ -83,6 +83,10 @@ static void write_leaf(Page *page, const Node *leaf) {
     write_history(page, leaf);
 }
 
+static int compare_lines(const void *left, const void *right) {
+    return (int)(node_int(node_find(left, "line"), 0) - node_int(node_find(right, "line"), 0));
+}
+
 /* For a terminal: leaves that share an origin stand under one heading, by line number. */
 static void write_grouped(Page *page, const Node *leaves) {
     Vector headings = {0};
@@ -101,7 +105,8 @@ static void write_grouped(Page *page, const Node *leaves) {
     VECTOR_EACH (const char, heading, &headings) {
         page_write(page, STYLE_PLAIN, "\n");
         page_paragraph(page, 0, STYLE_BOLD, "%s", heading);
-        const Vector *group = map_get(&groups, heading);
+        Vector *group = map_get(&groups, heading);
+        vector_sort(group, compare_lines);
         VECTOR_EACH (const Node, leaf, group)
             write_leaf(page, leaf);
     }

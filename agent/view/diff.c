@@ -86,12 +86,25 @@ static void write_with_origin(Page *page, Style style, const char *line, const N
     page_write(page, STYLE_PLAIN, "\n");
 }
 
+/* Every leaf of a new object is new, so one line each is enough. */
+static bool write_new_leaf(Page *page, const Node *leaf) {
+    const char *value = NODE_TEXT(leaf, "wanted");
+    if (strchr(value, '\n'))
+        return false;
+    write_with_origin(page, STYLE_GOOD,
+                      arena_format(&page->arena, "    %s: %s", NODE_TEXT(leaf, "path"), value),
+                      leaf);
+    return true;
+}
+
 static void write_object(Page *page, const Node *object, const ActionLook *look) {
     const char *title = arena_format(&page->arena, "  %c %s %s", look->sign, look->name,
                                      NODE_TEXT(object, "object"));
     write_with_origin(page, look->style, title, object);
     page_paragraph(page, 4, STYLE_PLAIN, "%s", NODE_TEXT(object, "reason"));
     NODE_EACH (leaf, node_find(object, "leaves")) {
+        if (text_equal(look->name, "create") && write_new_leaf(page, leaf))
+            continue;
         bool is_bare_removal =
             text_equal(NODE_TEXT(leaf, "change"), "remove") && !node_find(leaf, "live");
         const char *path = arena_format(&page->arena, "    %s%s", NODE_TEXT(leaf, "path"),

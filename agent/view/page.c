@@ -95,14 +95,24 @@ size_t text_fit(const char *text, size_t columns) {
     return measure(text, columns, &used);
 }
 
-/* Where to end a line of at most `room` columns. A word that is longer stays whole, so that
- * paths and commands can be copied. */
+/* Where to end a line of at most `room` columns. So that they can be copied, a longer word stays
+ * whole, and a `quoted command` moves to the next line. */
 static size_t line_break(const char *text, size_t room) {
     size_t fitting = text_fit(text, room);
     if (!text[fitting])
         return fitting;
-    const char *space = memrchr(text, ' ', fitting + 1);
-    return space ? (size_t)(space - text) : strcspn(text, " ");
+    size_t last_space = 0;
+    size_t last_unquoted_space = 0;
+    bool is_quoted = false;
+    for (size_t at = 0; at <= fitting; at++) {
+        is_quoted ^= text[at] == '`';
+        if (text[at] != ' ')
+            continue;
+        last_space = at;
+        if (!is_quoted)
+            last_unquoted_space = at;
+    }
+    return last_unquoted_space ?: last_space ?: strcspn(text, " ");
 }
 
 static void append_wrapped(Page *page, size_t indent, Style style, const char *line) {

@@ -1,13 +1,9 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "agent/view/table.h"
 #include "agent/view/views.h"
 #include "agent/view/words.h"
+#include "tests/support/unit.h"
 #include "transform/tree/json.h"
 
 enum {
@@ -76,6 +72,12 @@ static void test_paragraphs_wrap_between_words(UNUSED void **state) {
                                                  "    A hint.\n");
 }
 
+static void test_commands_are_not_wrapped(UNUSED void **state) {
+    AUTO_PAGE Page page = {.width = 24};
+    page_paragraph(&page, 0, STYLE_PLAIN, "to go on, run `syncctl sync shop`");
+    assert_string_equal(buffer_text(&page.text), "to go on, run\n`syncctl sync shop`\n");
+}
+
 static const struct {
     View *view;
     const char *document;
@@ -125,6 +127,7 @@ int main(void) {
         cmocka_unit_test(test_relative_times),
         cmocka_unit_test(test_tables_align_and_fit),
         cmocka_unit_test(test_paragraphs_wrap_between_words),
+        cmocka_unit_test(test_commands_are_not_wrapped),
         cmocka_unit_test(test_views),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
