@@ -38,7 +38,8 @@ enum {
     OBJECT_IN_EMPTY_RENDER = 1 << 1, /* It went stale because the app rendered as nothing. */
     OBJECT_IN_MASS_PRUNE = 1 << 2,   /* It went stale with more than half of the app. */
     OBJECT_PRUNE_CONFIRMED = 1 << 3,
-    OBJECT_NEEDS_CARE = 1 << 4, /* Its live state changes what may be sent: read it first. */
+    OBJECT_NEEDS_CARE = 1 << 4,     /* Its live state changes what may be sent: read it first. */
+    OBJECT_PRUNE_INSISTED = 1 << 5, /* By a person, who saw why it was held. */
 };
 
 /* The columns of `objects` in migrations/. The strings are borrowed. */

@@ -347,7 +347,7 @@ void app_confirm_prune(App *app) {
     VECTOR_EACH (Claim, claim, &stale) {
         if (!(claim->finding_types & FINDING_BIT(FINDING_HELD_PRUNE)))
             continue;
-        claim->record.flags |= OBJECT_PRUNE_CONFIRMED;
+        claim->record.flags |= OBJECT_PRUNE_CONFIRMED | OBJECT_PRUNE_INSISTED;
         if (app->cluster)
             claim_save(claim);
         else

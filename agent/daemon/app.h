@@ -79,6 +79,7 @@ struct App {
     bool pass_wanted;
     Error *pass_error;
     bool enforcing;       /* Its first pass is far enough for drift to be repaired. */
+    bool is_outdated;     /* Another agent may have led it past what the ledger has. */
     Vector doubted;       /* Claims to compare with the cluster. */
     Vector errands;       /* Those in hand or queued. */
     size_t errands_begun; /* The first so many of them. */

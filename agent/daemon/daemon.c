@@ -261,6 +261,7 @@ void daemon_configure(Daemon *daemon, Config *config) {
 static void prepare_to_lead(App *app) {
     app->has_looked = app->record.is_mapping;
     app->enforcing = false;
+    app->is_outdated = true;
     render_memo_free(&app->memo);
     MAP_EACH (slot, &app->claims) {
         Claim *claim = slot->value;

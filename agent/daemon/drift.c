@@ -266,9 +266,12 @@ static void on_repaired(void *context, ErrandResult *result) {
         count_repair(app);
 }
 
+static bool is_enforcing(const App *app) {
+    return app->enforcing && !app->is_outdated && app_is_active(app) && !app->cluster->error;
+}
+
 static bool may_repair(const App *app) {
-    return app->enforcing && app_is_active(app) && !app->cluster->error &&
-           kube_discovery_is_loaded(app->cluster->discovery);
+    return is_enforcing(app) && kube_discovery_is_loaded(app->cluster->discovery);
 }
 
 void drift_advance(App *app) {
@@ -299,7 +302,7 @@ void drift_advance(App *app) {
 }
 
 bool drift_is_busy(const App *app) {
-    if (!app->enforcing || !app_is_active(app) || app->cluster->error)
+    if (!is_enforcing(app))
         return false;
     if (app->doubted.count > 0)
         return true;

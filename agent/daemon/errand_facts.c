@@ -153,6 +153,16 @@ bool errand_is_terminating(const Errand *errand) {
     return NODE_GET(errand->live, "metadata", "deletionTimestamp") != NULL;
 }
 
+/* With the ledger lost, any value that the app once sent may have been a secret. */
+static Node *tree_with_secrets(Errand *errand) {
+    const AppConfig *config = errand->app->config;
+    bool uses_secrets = config->decryption.enabled || config->substitute_from.count > 0;
+    bool was_sent = errand->view && errand->view->by_role[ROLE_SELF] && !errand->is_answer;
+    if (uses_secrets && was_sent && errand->recorded.body.length == 0)
+        return node_new(&errand->arena, NODE_MAP, NULL);
+    return errand->had_secrets ? recorded_tree(errand) : NULL;
+}
+
 void errand_plan(Errand *errand) {
     App *app = errand->app;
     const Claim *claim = errand_claim(errand);
@@ -164,7 +174,7 @@ void errand_plan(Errand *errand) {
         .live = errand->view,
         .sheet = errand->sheet,
         .is_answer = errand->is_answer,
-        .recorded = errand->had_secrets ? recorded_tree(errand) : NULL,
+        .recorded = tree_with_secrets(errand),
         .key = &app->daemon->key,
         .stamp_key = app->stamp_key,
         .tenure = known_tenure(errand),

@@ -4,6 +4,8 @@
 #include "agent/plan/marks.h"
 #include "agent/plan/prune.h"
 #include "agent/system/log.h"
+#include "transform/base/text.h"
+#include "transform/tree/json.h"
 
 static void refuse(Errand *errand, const char *reason) {
     Error *error = TAKE(errand->result.error);
@@ -22,12 +24,38 @@ static void on_deleted(void *context, KubeReply *reply) {
         errand_fail(errand, reply);
 }
 
+static void delete_for_replacement(Errand *errand) {
+    errand->result.recreates = true;
+    if (errand->order.mode != ERRAND_APPLY) {
+        errand_finish(errand, KUBE_OK, NULL);
+        return;
+    }
+    KubeDelete guards = {
+        .uid = errand->doomed.uid,
+        .resource_version = NODE_TEXT(errand->live, "metadata", "resourceVersion"),
+    };
+    errand_send(errand, kube_delete_request(&errand->arena, &errand->ref, &guards), on_deleted);
+}
+
+static void on_replacement_tried(void *context, KubeReply *reply) {
+    Errand *errand = context;
+    errand->call = NULL;
+    /* Its name, address and share of a quota are free once the old object has gone. */
+    const char *message = reply->error ? reply->error->message : NULL;
+    if (!message || reply->fault == KUBE_ALREADY_EXISTS ||
+        text_contains(message, "already allocated") || text_contains(message, "exceeded quota"))
+        delete_for_replacement(errand);
+    else
+        errand_fail(errand, reply);
+}
+
 static PruneDecision decide(Errand *errand, unsigned switches) {
     const Claim *claim = errand_claim(errand);
     ObjectRecord record = {
         .id = errand->id,
         .tenure = errand->tenure,
-        .flags = switches & SWITCH_FORCE ? OBJECT_PRUNE_CONFIRMED : 0,
+        /* The annotation speaks for this object, not for those that would go with it. */
+        .flags = (switches & SWITCH_FORCE) && !errand->doomed.owns ? OBJECT_PRUNE_CONFIRMED : 0,
     };
     Viewpoint viewpoint = {errand->app->manager, claim_has_withdrawn,
                            claim ? claims_on_object(claim) : NULL};
@@ -59,16 +87,15 @@ static void on_fallout(void *context, Error *error) {
         refuse(errand, arena_format(&errand->arena, "`force` did not re-create it: %s.", reason));
         return;
     }
-    errand->result.recreates = true;
-    if (errand->order.mode != ERRAND_APPLY) {
-        errand_finish(errand, KUBE_OK, NULL);
-        return;
-    }
-    KubeDelete guards = {
-        .uid = errand->doomed.uid,
-        .resource_version = NODE_TEXT(errand->live, "metadata", "resourceVersion"),
+    /* The server finds an immutable field before it asks its webhooks and policies. */
+    node_remove(NODE_GET(errand->wanted, "metadata", "resourceVersion"));
+    KubeWrite write = {
+        .manager = errand->app->manager,
+        .body = json_text(&errand->arena, errand->wanted, 0),
+        .dry_run = true,
     };
-    errand_send(errand, kube_delete_request(&errand->arena, &errand->ref, &guards), on_deleted);
+    errand_send(errand, kube_create_request(&errand->arena, &errand->ref, &write),
+                on_replacement_tried);
 }
 
 void errand_recreate(Errand *errand, Error *refusal) {

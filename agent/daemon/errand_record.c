@@ -100,7 +100,7 @@ static void record_leaves(Errand *errand, Claim *claim) {
 static Tenure tenure_of_unshared(const Errand *errand, const Claim *claim) {
     const Manager *self = live_latest(errand->view, errand->view->by_role[ROLE_SELF]);
     const char *born = NODE_TEXT(errand->live, "metadata", "creationTimestamp");
-    bool was_resumed = claim->inherited && !claim->record.uid;
+    bool was_resumed = claim->inherited && claim->record.standing == STANDING_INTENDED;
     bool made_it = self && strcmp(NODE_TEXT(self->entry, "time"), born) <= 0;
     return was_resumed || made_it || claim->record.standing == STANDING_RECOVERED ? TENURE_WHOLE
                                                                                   : TENURE_JOINED;

@@ -1,5 +1,6 @@
 #include "agent/daemon/neighbours.h"
 
+#include "agent/daemon/drift.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/renderer.h"
 #include "transform/base/text.h"
@@ -40,26 +41,36 @@ void neighbours_clear(Neighbours *neighbours) {
     vector_clear(&neighbours->apps);
 }
 
+static Wait wait_for_receiver(const App *receiver, Arena *arena, const Claim *claim) {
+    const Claim *theirs = map_get(&receiver->claims, claim->key);
+    bool is_active = app_is_active(receiver);
+    /* A rollback would give the object up again, and by then nobody would have it. */
+    bool may_roll_back = is_active && receiver->config->rollback && !receiver->ready_for;
+    bool has_applied = theirs && theirs->record.standing == STANDING_ENFORCED && !theirs->in_pass &&
+                       !may_roll_back;
+    if (has_applied && !theirs->errand && !(theirs->doubted && drift_is_busy(receiver)))
+        return (Wait){0};
+    return (Wait){
+        .reason = arena_format(arena, "it is moving to the app %s, which has not applied it yet",
+                               receiver->record.name),
+        .is_brief = has_applied || is_at_work(receiver),
+        .is_binding = true,
+    };
+}
+
 Wait neighbours_wait(const Neighbours *neighbours, Arena *arena, const Claim *claim) {
-    if (neighbours->lagging)
-        return (Wait){
-            arena_format(arena,
-                         "it may be moving to the app %s, which has not rendered this revision",
-                         neighbours->lagging->record.name),
-            neighbours->lag_is_brief};
     VECTOR_EACH (const App, other, &neighbours->apps) {
-        if (!app_wants(other, claim->key))
-            continue;
-        const Claim *theirs = map_get(&other->claims, claim->key);
-        bool has_applied =
-            theirs && theirs->record.standing == STANDING_ENFORCED && !theirs->in_pass;
-        bool is_repairing = has_applied && app_is_active(other) && other->enforcing &&
-                            (theirs->doubted || theirs->errand);
-        if (!has_applied || is_repairing)
-            return (Wait){arena_format(arena,
-                                       "it is moving to the app %s, which has not applied it yet",
-                                       other->record.name),
-                          is_repairing || is_at_work(other)};
+        Wait wait =
+            app_wants(other, claim->key) ? wait_for_receiver(other, arena, claim) : (Wait){0};
+        if (wait.reason)
+            return wait;
     }
-    return (Wait){0};
+    if (!neighbours->lagging)
+        return (Wait){0};
+    return (Wait){
+        .reason = arena_format(
+            arena, "it may be moving to the app %s, which has not rendered this revision",
+            neighbours->lagging->record.name),
+        .is_brief = neighbours->lag_is_brief,
+    };
 }

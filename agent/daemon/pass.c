@@ -162,23 +162,34 @@ void pass_become_ready(Pass *pass) {
     prune_reconsider(app);
 }
 
-static bool trailer_names(const PruneTrailer *trailer, const App *app) {
-    const char *last_part = strrchr(app->record.name, '/');
-    return text_equal(trailer->app, app->record.name) ||
-           (last_part && text_equal(trailer->app, last_part + 1));
+/* A child's last part is enough where no other app has it. */
+static App *app_named_by(const PruneTrailer *trailer, Daemon *daemon) {
+    AUTO_FREE char *ending = must_format("/%s", trailer->app);
+    App *found = NULL;
+    size_t matches = 0;
+    VECTOR_EACH (App, app, &daemon->apps) {
+        if (text_equal(app->record.name, trailer->app))
+            return app;
+        if (text_ends_with(app->record.name, ending)) {
+            found = app;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : NULL;
 }
 
 static void honour_trailers(Pass *pass) {
     App *app = pass->app;
     VECTOR_EACH (const PruneTrailer, trailer, &pass->rendering->prune_trailers) {
-        if (trailer_names(trailer, app) && text_equal(trailer->commit, pass->commit))
+        App *named = app_named_by(trailer, app->daemon);
+        bool is_newest = text_equal(trailer->commit, pass->commit);
+        if (named == app && is_newest)
             prune_confirm_absent(app, &pass->targets);
-        else if (trailer_names(trailer, app))
+        else if (named == app)
             recall_trailer(app, trailer->commit);
-        VECTOR_EACH (App, other, &app->daemon->apps)
-            other->is_named_by_trailer |=
-                trailer_names(trailer, other) &&
-                (text_equal(other->record.source, app->record.source) || app_is_within(other, app));
+        else if (named && (text_equal(named->record.source, app->record.source) ||
+                           app_is_within(named, app)))
+            named->is_named_by_trailer = true;
     }
 }
 
@@ -187,6 +198,8 @@ static void after_apply(Pass *pass) {
     pass->moves_revision = !text_equal(app->record.revision, pass->commit);
     text_replace(&app->record.revision, pass->commit);
     text_replace(&app->applied_for, app->started_for);
+    text_replace(&app->record.attempted_revision, app->started_for);
+    app->is_outdated = false;
     error_clear(&app->pass_error);
     if (!pass->rendering->unchanged) {
         app->memo = TAKE(pass->rendering->memo);
@@ -419,8 +432,10 @@ void pass_start(App *app) {
     text_replace(&app->started_for, newest);
     text_replace(&app->applied_for, NULL);
     text_replace(&app->ready_for, NULL);
-    if (app_is_active(app))
+    if (app_is_active(app) && !app->is_outdated)
         text_replace(&app->record.attempted_revision, newest);
+    /* Git has not moved since this agent last led. */
+    app->is_outdated &= !text_equal(app->record.attempted_revision, newest);
     app_report_progress(app, "rendering revision %.7s", pass->commit);
     render(pass);
 }
@@ -440,7 +455,7 @@ static bool is_busy(const Pass *pass, size_t depth) {
     if (!other || depth > app->daemon->apps.count)
         return false;
     return is_ready(other) || app_pass_is_due(other) ||
-           (other->pass && is_busy(other->pass, depth + 1));
+           (pass_is_before_prune(other->pass) && is_busy(other->pass, depth + 1));
 }
 
 bool pass_is_busy(const Pass *pass) {

@@ -300,11 +300,12 @@ static bool is_due(Claim *claim, const Neighbours *neighbours) {
         return false;
     AUTO_ARENA Arena arena = {0};
     Wait wait = neighbours_wait(neighbours, &arena, claim);
-    claim->awaits_neighbour = wait.reason && (wait.is_brief || !is_confirmed);
+    bool is_overruled = (claim->record.flags & OBJECT_PRUNE_INSISTED) && !wait.is_binding;
+    claim->awaits_neighbour = wait.reason && (wait.is_brief || !is_overruled);
     app->prune_waits |= claim->awaits_neighbour;
     app->prune_waits_briefly |= wait.is_brief;
-    if (wait.reason && !wait.is_brief && !is_confirmed)
-        claim_hold_prune(claim, wait.reason, true);
+    if (claim->awaits_neighbour && !wait.is_brief)
+        claim_hold_prune(claim, wait.reason, !wait.is_binding);
     return !claim->awaits_neighbour;
 }
 

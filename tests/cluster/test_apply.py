@@ -4,6 +4,7 @@ import base64
 import pytest
 
 from support.host import free_port, wait_until
+from support.host import wait_until
 from support.manifests import annotated
 from support.observe import container, is_refused
 from support.webhook import webhook_configuration
@@ -192,3 +193,38 @@ def test_a_rollback_lasts_until_a_new_commit_or_a_sync(agent, repo, make, kube):
     agent.stop()
     agent.once()
     assert image() == "app:3"
+
+
+def test_force_keeps_what_it_could_not_make_again(agent, repo, make, kube, name):
+    agent.settings["force"] = True
+    repo.commit({"app/a.yaml": frozen_map(make, "one")})
+    agent.once()
+    group = "admissionregistration.k8s.io/v1"
+    kube.apply(make.cluster_object(group, "ValidatingAdmissionPolicy", name, spec={
+        "matchConstraints": {
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}},
+            "resourceRules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"],
+                               "resources": ["configmaps"]}]},
+        "validations": [{"expression": "false"}]}))
+    kube.apply(make.cluster_object(group, "ValidatingAdmissionPolicyBinding", name, spec={
+        "policyName": name, "validationActions": ["Deny"]}))
+    trial = f"/api/v1/namespaces/{name}/configmaps?dryRun=All"
+    wait_until(lambda: kube.send("POST", trial, make.config_map("trial"))[0] == 422, "the policy")
+    repo.commit({"app/a.yaml": frozen_map(make, "two")})
+    agent.once(expect=1)
+    assert kube.data("frozen") == {"key": "one"}
+
+
+def test_force_spares_the_owner_of_a_volume_claim(agent, repo, make, kube):
+    def owner(value):
+        return annotated(frozen_map(make, value), {"syncd/force": "enabled"})
+
+    repo.commit({"app/a.yaml": owner("one")})
+    agent.once()
+    claim = make.volume_claim("data")
+    claim["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "ConfigMap",
+                                             "name": "frozen", "uid": kube.uid("ConfigMap/frozen")}]
+    kube.create(claim)
+    repo.commit({"app/a.yaml": owner("two")})
+    assert "PersistentVolumeClaim" in agent.once(expect=1).stderr
+    assert kube.data("frozen") == {"key": "one"}

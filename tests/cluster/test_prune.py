@@ -1,5 +1,6 @@
 """Deletion that can be trusted: each test is a way in which agents have deleted too much."""
 import shutil
+import time
 
 import pytest
 
@@ -315,3 +316,43 @@ def test_a_replaced_config_map_stays_until_the_rollout_ends(agent, repo, make, k
     kube.finish_rollout(web)
     agent.wait_until(lambda: old not in kube.names("ConfigMap"), "the old ConfigMap to go")
     assert len(kube.names("ConfigMap")) == 1
+
+
+@pytest.mark.parametrize("obstacle", ["broken render", "refused apply"])
+def test_a_trailer_spares_what_is_moving(agent, repo, make, kube, name, obstacle):
+    agent.add_app(f"{name}-other", "other")
+    claim = make.volume_claim("data")
+    repo.commit({**maps(make, "a"), "app/data.yaml": claim, **maps(make, "b", folder="other")})
+    agent.once()
+    uid = kube.uid(claim)
+    blocker = "{" if obstacle == "broken render" else make.config_map("Not A Name")
+    repo.commit({"app/data.yaml": None, "other/data.yaml": claim, "other/blocker.yaml": blocker},
+                f"Move the volume\n\nSyncd-Prune: {name}")
+    agent.once(expect=1)
+    assert kube.exists(claim)
+    repo.commit({"other/blocker.yaml": None})
+    agent.once()
+    assert kube.exists(claim) and kube.uid(claim) == uid
+
+
+def test_a_rollback_of_a_few_additions_is_no_mass_prune(agent, repo, make, kube, name):
+    repo.commit(maps(make, *(f"old{number}" for number in range(12))))
+    agent.once()
+    repo.commit(maps(make, *(f"new{number}" for number in range(11))))
+    agent.once()
+    agent.ctl("rollback", name)
+    assert not kube.exists("ConfigMap/new0") and kube.exists("ConfigMap/old0")
+
+
+def test_observing_an_object_does_not_make_it_ours(agent, repo, make, kube):
+    account = make.object("v1", "ServiceAccount", "theirs")
+    born = kube.create(account)["metadata"]["creationTimestamp"]
+    wait_until(lambda: time.strftime("%FT%TZ", time.gmtime()) > born, "the next second")
+    repo.commit({**maps(make, "a"), "app/account.yaml": account})
+    agent.settings["mode"] = "observe"
+    agent.once(expect=1)
+    del agent.settings["mode"]
+    agent.once()
+    repo.commit({"app/account.yaml": None})
+    agent.once()
+    assert kube.exists(account)
