@@ -5,12 +5,11 @@
 
 #include "agent/daemon/claim.h"
 #include "agent/daemon/cluster.h"
+#include "agent/daemon/configure.h"
 #include "agent/daemon/diff.h"
 #include "agent/daemon/expansion.h"
 #include "agent/daemon/mappings.h"
-#include "agent/daemon/pass.h"
 #include "agent/daemon/recover.h"
-#include "agent/daemon/renderer.h"
 #include "agent/daemon/state_folder.h"
 #include "agent/system/log.h"
 #include "store/status.h"
@@ -178,85 +177,6 @@ static void on_fetched(void *context, GitSource *source) {
     daemon_review(daemon);
 }
 
-static void put_clusters(Daemon *daemon, const Config *config) {
-    VECTOR_EACH (const ClusterConfig, cluster, &config->clusters)
-        cluster_put(daemon, cluster->name,
-                    &(KubeconfigSource){.path = cluster->kubeconfig, .context = cluster->context});
-}
-
-static void put_sources(Daemon *daemon, const Config *config) {
-    VECTOR_EACH (const SourceConfig, settings, &config->sources) {
-        GitSource *source = daemon_source(daemon, settings->name);
-        if (source) {
-            source_reconfigure(source, settings);
-            continue;
-        }
-        source = source_new(&daemon->source_host, settings);
-        vector_push(NULL, &daemon->sources, source);
-        if (daemon->mode != RUN_REQUEST)
-            source_fetch_now(source);
-    }
-}
-
-static void put_apps(Daemon *daemon, const Config *config) {
-    VECTOR_EACH (const AppConfig, settings, &config->apps) {
-        AppDefinition definition = {
-            .config = settings,
-            .cluster = daemon_cluster(daemon, settings->cluster),
-            .source = daemon_source(daemon, settings->source),
-        };
-        renderer_choose(daemon, &definition, NULL);
-        app_put(daemon, &definition);
-    }
-    expansions_configure(daemon);
-    VECTOR_EACH (App, app, &daemon->apps) {
-        const App *parent = app->record.parent ? daemon_app(daemon, app->record.parent) : NULL;
-        bool may_be_child = parent && !(parent->config && !parent->config->expand);
-        if (!may_be_child && !config_app(config, app->record.name))
-            app_retire(app);
-    }
-}
-
-static void remove_unconfigured(Daemon *daemon, const Config *old, const Config *config) {
-    VECTOR_EACH (const SourceConfig, settings, &old->sources) {
-        GitSource *source =
-            config_source(config, settings->name) ? NULL : daemon_source(daemon, settings->name);
-        VECTOR_EACH (App, app, &daemon->apps)
-            if (source && app->source == source)
-                app_undefine(app);
-        if (vector_remove(&daemon->sources, source))
-            git_source_free(source);
-    }
-    VECTOR_EACH (const ClusterConfig, settings, &old->clusters) {
-        Cluster *cluster =
-            config_cluster(config, settings->name) ? NULL : daemon_cluster(daemon, settings->name);
-        if (!cluster)
-            continue;
-        VECTOR_EACH (App, app, &daemon->apps) {
-            if (app->cluster != cluster)
-                continue;
-            app_undefine(app);
-            app_move_to(app, NULL);
-        }
-        cluster_free(cluster);
-    }
-}
-
-void daemon_configure(Daemon *daemon, Config *config) {
-    AUTO_CONFIG Config *old = daemon->config;
-    daemon->config = config;
-    daemon->source_host.state_dir = config->state_dir;
-    if (!daemon->store)
-        return;
-    put_clusters(daemon, config);
-    put_sources(daemon, config);
-    put_apps(daemon, config);
-    remove_unconfigured(daemon, old, config);
-    VECTOR_EACH (App, app, &daemon->apps)
-        app->pass_wanted |= !node_equal(old->variables, config->variables);
-    daemon_review(daemon);
-}
-
 /* Whatever this agent last knew, the other leader may have changed since. */
 static void prepare_to_lead(App *app) {
     app->has_looked = app->record.is_mapping;
@@ -298,13 +218,12 @@ static Error *start_engine(Daemon *daemon) {
     TRY(state_folder_open(daemon));
     store_on_dirty(daemon->store, on_dirty, daemon);
     daemon->source_host.store = daemon->store;
-    put_clusters(daemon, daemon->config);
+    configure_clusters(daemon);
     TRY(state_folder_load(daemon));
     if (daemon->mode != RUN_REQUEST)
         store_set_setting(daemon->store, LAST_RUN_SETTING,
                           daemon->mode == RUN_ONCE ? "once" : "daemon");
-    put_sources(daemon, daemon->config);
-    put_apps(daemon, daemon->config);
+    configure_apps(daemon);
     VECTOR_EACH (App, app, &daemon->apps)
         app_publish(app);
     return error_wrap(store_commit(daemon->store), "cannot write the ledger in %s",

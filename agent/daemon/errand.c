@@ -1,4 +1,4 @@
-/* errand.c: the steps of an errand. Each reply leads back to take_next_step(). */
+/* errand.c: the steps of an errand. Each reply leads back to errand_take_next_step(). */
 #include "agent/daemon/answer.h"
 #include "agent/daemon/drops.h"
 #include "agent/daemon/errand_state.h"
@@ -7,7 +7,6 @@
 #include "store/sheet.h"
 #include "transform/base/text.h"
 #include "transform/tree/json.h"
-#include "transform/tree/leaves.h"
 
 enum {
     MOST_STEPS = 24,
@@ -20,9 +19,7 @@ static const KubeKind crd_kind = {.api_version = "apiextensions.k8s.io/v1",
 static const KubeKind autoscaler_kind = {
     .api_version = "autoscaling/v1", .plural = "horizontalpodautoscalers", .namespaced = true};
 
-static void take_next_step(Errand *errand);
-
-static bool is_dry(const Errand *errand) {
+bool errand_is_dry(const Errand *errand) {
     return errand->order.mode != ERRAND_APPLY;
 }
 
@@ -50,7 +47,7 @@ static void on_read(void *context, KubeReply *reply) {
     errand->has_read = true;
     errand->is_answer = false;
     errand->result.existed |= errand->live && !errand->created;
-    take_next_step(errand);
+    errand_take_next_step(errand);
 }
 
 void errand_read(Errand *errand) {
@@ -69,135 +66,11 @@ void errand_read_later(Errand *errand, uint64_t delay) {
     timer_start(&errand->timer, delay, on_pause_ended, errand);
 }
 
-static void conclude(Errand *errand) {
+void errand_conclude(Errand *errand) {
     errand_gather_findings(errand);
     if (errand->order.mode == ERRAND_APPLY || errand->order.mode == ERRAND_OBSERVE)
         errand_record(errand);
     errand_finish(errand, KUBE_OK, NULL);
-}
-
-static void handle_refusal(Errand *errand, KubeReply *reply) {
-    KubeFault fault = reply->fault;
-    bool is_refused = fault == KUBE_INVALID || fault == KUBE_IMMUTABLE;
-    bool cannot_try = fault == KUBE_FORBIDDEN || fault == KUBE_NAMESPACE_MISSING ||
-                      fault == KUBE_WEBHOOK_UNREACHABLE || fault == KUBE_NOT_FOUND;
-    if (fault == KUBE_STALE || fault == KUBE_FIELD_CONFLICT || (is_refused && !errand->has_read))
-        errand_read(errand);
-    else if (fault == KUBE_IMMUTABLE && errand->live)
-        errand_recreate(errand, TAKE(reply->error));
-    else if (errand->order.mode == ERRAND_DIFF && cannot_try)
-        conclude(errand);
-    else
-        errand_fail(errand, reply);
-}
-
-/* For the writes around the apply, whose answer is just a newer reading. */
-static void on_adjusted(void *context, KubeReply *reply) {
-    Errand *errand = context;
-    errand->call = NULL;
-    Node *object = answer_object(&errand->arena, reply, errand->id.name);
-    if (object) {
-        errand->live = object;
-        errand->is_answer = false;
-        errand->result.wrote = true;
-        take_next_step(errand);
-    } else if (reply->fault == KUBE_STALE || reply->fault == KUBE_NOT_FOUND) {
-        errand_read(errand);
-    } else {
-        errand_fail(errand, reply);
-    }
-}
-
-static void send_adjustment(Errand *errand, const Node *document) {
-    bool is_patch = node_is_list(document);
-    KubeWrite write = {.manager = AUXILIARY_MANAGER,
-                       .body = json_text(&errand->arena, document, 0)};
-    errand_send(errand,
-                is_patch ? kube_json_patch_request(&errand->arena, &errand->ref, &write)
-                         : kube_apply_request(&errand->arena, &errand->ref, &write),
-                on_adjusted);
-}
-
-static void send_status(Errand *errand);
-
-static void on_applied(void *context, KubeReply *reply) {
-    Errand *errand = context;
-    errand->call = NULL;
-    Node *answer = answer_object(&errand->arena, reply, errand->id.name);
-    if (!answer) {
-        handle_refusal(errand, reply);
-        return;
-    }
-    errand->created |= reply->status == 201;
-    errand->result.existed |= !errand->created;
-    errand->result.wrote = !is_dry(errand);
-    errand->live = answer;
-    errand->is_answer = true;
-    if (errand->order.mode == ERRAND_CHECK)
-        errand_finish(errand, KUBE_OK, NULL);
-    else if (errand->status && !is_dry(errand))
-        send_status(errand);
-    else
-        take_next_step(errand);
-}
-
-static void send_apply(Errand *errand, const Node *body, const char *subresource) {
-    KubeWrite write = {
-        .manager = errand->app->manager,
-        .subresource = subresource,
-        .body = json_text(&errand->arena, body, 0),
-        .force = errand->live != NULL,
-        .dry_run = is_dry(errand),
-    };
-    errand_send(errand, kube_apply_request(&errand->arena, &errand->ref, &write), on_applied);
-}
-
-static void send_status(Errand *errand) {
-    Node *body = object_stub(&errand->arena, errand->live);
-    Node *status = TAKE(errand->status);
-    if (node_count(status) > 0)
-        node_put(&errand->arena, body, "status", status);
-    send_apply(errand, body, "status");
-}
-
-static const char *commit_to_stamp(const Errand *errand) {
-    const App *app = errand->app;
-    const char *stamped = NODE_TEXT(errand->live, "metadata", "annotations", app->stamp_key);
-    if (errand->order.commit)
-        return errand->order.commit;
-    if (*stamped)
-        return stamped;
-    return app->record.revision ? app->record.revision : errand->order.claim->record.revision;
-}
-
-/* Takes a status that is a subresource out of the body. Returns whether the rest must be sent. */
-static bool split_off_status(Errand *errand, Node *body) {
-    Node *status = errand->ref.kind->has_status ? node_find(body, "status") : NULL;
-    node_remove(status);
-    if (!errand->app->record.is_mapping || !errand->ref.kind->has_status)
-        return true;
-    size_t in_status = 0;
-    VECTOR_EACH (const Change, change, &errand->plan.changes)
-        in_status += leaf_path_within(change->path, "status");
-    if (in_status > 0 || (status && errand->plan.changes.count == 0))
-        errand->status = status ? status : node_new(&errand->arena, NODE_MAP, NULL);
-    return is_dry(errand) || in_status == 0 || in_status < errand->plan.changes.count ||
-           !NODE_GET(errand->live, "metadata", "annotations", errand->app->stamp_key);
-}
-
-static void send_body(Errand *errand) {
-    Arena *arena = &errand->arena;
-    Node *body = errand->has_read ? errand->wanted : node_clone(arena, errand->wanted);
-    errand->wanted_is_edited |= errand->has_read;
-    if (!split_off_status(errand, body)) {
-        send_status(errand);
-        return;
-    }
-    marks_add(arena, body, errand->app->stamp_key, commit_to_stamp(errand));
-    /* Force is only safe against the state that was planned for. */
-    node_put_string(arena, node_find(body, "metadata"), "resourceVersion",
-                    node_text(NODE_GET(errand->live, "metadata", "resourceVersion")));
-    send_apply(errand, body, NULL);
 }
 
 static bool targets_object(const Node *autoscaler, const ObjectId *id) {
@@ -220,7 +93,7 @@ static void on_autoscalers(void *context, KubeReply *reply) {
     NODE_EACH (autoscaler, node_find(list, "items"))
         if (targets_object(autoscaler, &errand->id))
             errand->autoscaler = AUTOSCALER_PRESENT;
-    take_next_step(errand);
+    errand_take_next_step(errand);
 }
 
 static void ask_for_autoscalers(Errand *errand) {
@@ -239,11 +112,11 @@ static void on_crd(void *context, KubeReply *reply) {
     if (fault_is_general(reply->fault))
         errand_fail(errand, reply);
     else
-        take_next_step(errand);
+        errand_take_next_step(errand);
 }
 
 static void on_schema_settled(void *context) {
-    send_body(context);
+    errand_send_body(context);
 }
 
 /* Returns whether the errand goes on. Dropped leaves are sent again only when their CRD has
@@ -257,7 +130,7 @@ static bool follow_up_drops(Errand *errand) {
         errand_send(errand, kube_get_request(&errand->arena, &crd), on_crd);
         return true;
     }
-    if (is_dry(errand) || errand->rewrites >= MOST_REWRITES)
+    if (errand_is_dry(errand) || errand->rewrites >= MOST_REWRITES)
         return false;
     uint64_t before = errand->order.claim->record.schema_mark;
     bool is_new_schema = before ? before != crd_mark(errand->crd)
@@ -273,7 +146,7 @@ static bool follow_up_drops(Errand *errand) {
 
 /* Returns whether a controller has just won a leaf. */
 static bool count_takebacks(Errand *errand) {
-    if (is_dry(errand) || errand->has_counted_takebacks)
+    if (errand_is_dry(errand) || errand->has_counted_takebacks)
         return false;
     errand->has_counted_takebacks = true;
     bool has_won = false;
@@ -314,29 +187,29 @@ static void take_dry_step(Errand *errand) {
     if (errand->plan.body && may_dry_run(errand)) {
         if (errand->plan.prelude)
             node_remove(NODE_GET(errand->wanted, "spec", "strategy"));
-        send_body(errand);
+        errand_send_body(errand);
     } else if (!follow_up_drops(errand)) {
         if (errand->is_answer)
             drop_false_changes(errand);
-        conclude(errand);
+        errand_conclude(errand);
     }
 }
 
 static void take_writing_step(Errand *errand) {
     const ObjectPlan *plan = &errand->plan;
     if (plan->handover || plan->prelude) {
-        send_adjustment(errand, plan->handover ? plan->handover : plan->prelude);
+        errand_send_adjustment(errand, plan->handover ? plan->handover : plan->prelude);
         return;
     }
     if (plan->body) {
-        send_body(errand);
+        errand_send_body(errand);
         return;
     }
     errand->sheet = plan->sheet;
     if (plan->cleanup)
-        send_adjustment(errand, plan->cleanup);
+        errand_send_adjustment(errand, plan->cleanup);
     else if (!follow_up_drops(errand))
-        conclude(errand);
+        errand_conclude(errand);
 }
 
 static Error *plan_afresh(Errand *errand) {
@@ -349,7 +222,7 @@ static Error *plan_afresh(Errand *errand) {
     return NULL;
 }
 
-static void take_next_step(Errand *errand) {
+void errand_take_next_step(Errand *errand) {
     Error *error = plan_afresh(errand);
     if (!error && !errand->plan.ask_autoscaler && count_takebacks(errand))
         error = plan_afresh(errand);
@@ -369,8 +242,8 @@ static void take_next_step(Errand *errand) {
     if (errand_is_terminating(errand) && errand->result.recreates)
         errand_read_later(errand, backoff_delay(errand->steps, 10 * MILLISECONDS, SECONDS));
     else if (errand_is_terminating(errand))
-        conclude(errand);
-    else if (is_dry(errand))
+        errand_conclude(errand);
+    else if (errand_is_dry(errand))
         take_dry_step(errand);
     else
         take_writing_step(errand);
@@ -384,10 +257,10 @@ void errand_begin(Errand *errand) {
     if (error) {
         errand_finish(errand, errand->ref.kind ? KUBE_SERVER_FAULT : KUBE_KIND_NOT_SERVED, error);
     } else if (errand_may_write_unread(errand)) {
-        send_body(errand);
-    } else if (target && !target->is_served && is_dry(errand) &&
+        errand_send_body(errand);
+    } else if (target && !target->is_served && errand_is_dry(errand) &&
                errand->order.mode != ERRAND_CHECK) {
-        take_next_step(errand);
+        errand_take_next_step(errand);
     } else {
         errand_read(errand);
     }

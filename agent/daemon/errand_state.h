@@ -63,6 +63,18 @@ void errand_fail(Errand *errand, KubeReply *reply);
 /* Reads again after a pause, or gives up if the errand has taken too many steps. */
 void errand_read_later(Errand *errand, uint64_t delay);
 
+/* Plans with what is known, and sends the request that the plan calls for, or concludes. */
+void errand_take_next_step(Errand *errand);
+/* Records the result, and finishes. */
+void errand_conclude(Errand *errand);
+bool errand_is_dry(const Errand *errand);
+
+/* errand_write.c */
+/* Applies `wanted`; in a dry errand, as a dry run. */
+void errand_send_body(Errand *errand);
+/* A JSON patch or a hand-over, under the auxiliary manager. */
+void errand_send_adjustment(Errand *errand, const Node *document);
+
 /* errand_facts.c */
 /* The app's claim on the object, or NULL. */
 Claim *errand_claim(const Errand *errand);

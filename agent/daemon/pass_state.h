@@ -47,11 +47,29 @@ struct Pass {
 };
 
 /* pass.c */
-/* Takes over `error`, and shows it in the app's status and history. */
-void pass_report_failure(Pass *pass, Error *error);
+void pass_render(Pass *pass);
+void pass_stop_work(Pass *pass);
+void pass_drop_rendering(Pass *pass);
 void pass_set_message(Pass *pass, const char *message);
 /* The revision is applied and healthy. */
 void pass_become_ready(Pass *pass);
+
+/* pass_outcome.c */
+/* Takes over `error`, and shows it in the app's status and history. */
+void pass_report_failure(Pass *pass, Error *error);
+/* The same, but also stops the pass, and retries it if the fault may pass. */
+void pass_fail(Pass *pass, Error *error);
+void pass_set_patience(Pass *pass, const RolloutResult *result);
+/* After unblocking: the server goes on calling a deleted webhook for a moment. */
+void pass_retry_soon(Pass *pass);
+/* Records its success, and frees it. */
+void pass_finish(Pass *pass);
+
+/* pass_depends.c */
+bool pass_dependencies_are_ready(Pass *pass);
+
+/* pass_trailers.c */
+void pass_honour_trailers(Pass *pass);
 
 /* pass_health.c */
 void pass_wait_for_health(Pass *pass);

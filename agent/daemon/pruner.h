@@ -35,6 +35,9 @@ struct Pruner {
 };
 
 /* prune.c */
+/* It starts on the loop's next turn, with the candidates that have been added by then. */
+Pruner *pruner_new(App *app);
+Candidate *candidate_new(Pruner *pruner, const Claim *claim);
 /* Takes over `error`. */
 void pruner_candidate_done(Candidate *candidate, Error *error);
 
