@@ -27,6 +27,32 @@ def test_binary_generator_inputs(site):
     assert site.build().out == site.kustomize().out
 
 
+@pytest.mark.parametrize("key", ["namePrefix", "nameSuffix", "namespace"])
+def test_one_base_for_many_tenants(site, key):
+    """Enough objects that searches go through the indexes."""
+    tenants = [f"t{number}" for number in range(20)]
+    site.write(f"""
+        resources: {tenants}
+        patches:
+        - target: {{name: web, namespace: t3}}
+          patch: '[{{"op": "add", "path": "/spec/hostname", "value": "three"}}]'
+        - target: {{name: t..web, labelSelector: tenant=t12}}
+          patch: '[{{"op": "add", "path": "/spec/hostname", "value": "twelve"}}]'
+        @@ base/kustomization.yaml
+        resources: [r.yaml]
+        configMapGenerator: [{{name: settings}}]
+        @@ base/r.yaml
+        apiVersion: v1
+        kind: Pod
+        metadata: {{name: web}}
+        spec: {{volumes: [{{name: v, configMap: {{name: settings}}}}]}}
+        """)
+    for name in tenants:
+        site.write(f"@@ {name}/kustomization.yaml\nresources: [../base]\n{key}: {name}\n"
+                   f"commonLabels: {{tenant: {name}}}\n")
+    assert site.build().out == site.kustomize().out != ""
+
+
 def check_seeds(seeds, folder):
     outcomes, reports = compare_seeds(SYNCCTL, seeds, folder)
     assert not reports, "\n\n".join(reports)

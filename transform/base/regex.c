@@ -11,6 +11,7 @@ enum {
 /* Most patterns are plain names, which need no engine. */
 struct Regex {
     const char *literal;
+    const char *dotted; /* Set if its only special characters are dots, and it must match whole. */
     bool whole;
     pcre2_code *code;
     pcre2_match_data *match;
@@ -25,7 +26,11 @@ static void keep_until_arena_ends(UNUSED void *memory, UNUSED void *arena) {
 }
 
 bool regex_is_literal(const char *pattern) {
-    return !strpbrk(pattern, "\\.+*?()|[]{}^$");
+    return regex_has_only_dots(pattern) && !strchr(pattern, '.');
+}
+
+bool regex_has_only_dots(const char *pattern) {
+    return !strpbrk(pattern, "\\+*?()|[]{}^$");
 }
 
 static Error *compile(Arena *arena, Regex *regex, const char *pattern) {
@@ -55,6 +60,8 @@ Error *regex_compile(Arena *arena, const char *pattern, unsigned flags, Regex **
         regex->literal = arena_strdup(arena, pattern);
     else
         TRY(compile(arena, regex, pattern));
+    if (regex->whole && !regex->literal && regex_has_only_dots(pattern))
+        regex->dotted = arena_strdup(arena, pattern);
     *out_regex = regex;
     return NULL;
 }
@@ -84,6 +91,16 @@ bool regex_search(const Regex *regex, const char *text, size_t length, RegexSpan
     return count > 0;
 }
 
+/* Rules out most texts without the engine. A dot may stand for a character of several bytes. */
+static bool may_match_dotted(const char *pattern, const char *text) {
+    for (; *pattern && (uint8_t)*text < 0x80; pattern++, text++)
+        if (!*text || (*pattern != *text && *pattern != '.'))
+            return false;
+    return true;
+}
+
 bool regex_matches(const Regex *regex, const char *text) {
+    if (regex->dotted && !may_match_dotted(regex->dotted, text))
+        return false;
     return regex_search(regex, text, strlen(text), NULL, 0);
 }

@@ -25,3 +25,5 @@ bool regex_search(const Regex *regex, const char *text, size_t length, RegexSpan
                   size_t span_count);
 /* Whether a pattern has no special characters, and so matches only itself. */
 bool regex_is_literal(const char *pattern);
+/* Whether it has none but dots, as host names do. */
+bool regex_has_only_dots(const char *pattern);

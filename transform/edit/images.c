@@ -63,7 +63,7 @@ typedef struct {
 static Error *read_rule(Arena *arena, const Node *entry, Rule *rule) {
     *rule = (Rule){.entry = entry, .name = NODE_TEXT(entry, "name")};
     rule->name_length = strlen(rule->name);
-    if (!strpbrk(rule->name, "\\+*?()|[]{}^$"))
+    if (regex_has_only_dots(rule->name))
         return NULL;
     /* Go lets a leading "*" repeat the "^", so that `name: "*"` matches every image. */
     const char *pattern = ARENA_JOIN(arena, "(?:^)", rule->name, tag_pattern);
@@ -123,18 +123,33 @@ static void apply_rule(Arena *arena, const Node *entry, Node *field) {
     value_set_untyped(arena, field, text, entry);
 }
 
-static Error *change_images(Render *render, const Resource *resource, const Rule *rules,
-                            size_t count, const Vector *specs) {
+/* Each of many components may set one image, so the fields are kept until another step edits. */
+static Error *find_fields(Render *render, Resource *resource, const Node *cause,
+                          const Vector *specs) {
+    if (resource->images.valid && resource->images.specs == specs->items)
+        return NULL;
     AUTO_VECTOR Vector fields = {0};
     TRY(add_container_images(resource->root, &fields));
     FieldEdit edit = {
-        .edit = add_configured_field, .cause = rules->entry, .render = render, .context = &fields};
+        .edit = add_configured_field, .cause = cause, .render = render, .context = &fields};
     TRY(fields_edit(resource, specs, &edit));
+    resource->images.fields.count = 0;
     VECTOR_EACH (Node, field, &fields)
-        for (const Rule *rule = rules; rule < rules + count; rule++)
-            if (rule_matches(rule, field))
-                apply_rule(render->arena, rule->entry, field);
+        vector_push(render->arena, &resource->images.fields, field);
+    resource->images.specs = specs->items;
+    resource->images.valid = true;
     return NULL;
+}
+
+static void change_images(ResourceSet *set, Resource *resource, const Rule *rules, size_t count) {
+    VECTOR_EACH (Node, field, &resource->images.fields) {
+        for (const Rule *rule = rules; rule < rules + count; rule++) {
+            if (!rule_matches(rule, field))
+                continue;
+            apply_rule(set->render->arena, rule->entry, field);
+            resource_set_edited(set, resource);
+        }
+    }
 }
 
 Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *specs) {
@@ -146,8 +161,8 @@ Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *s
     VECTOR_EACH (Resource, resource, resource_set_all(set)) {
         if (text_equal(resource->id.gvk.kind, "CustomResourceDefinition"))
             continue;
-        TRY(change_images(set->render, resource, rules, entries->count, specs));
-        resource_set_edited(set, resource);
+        TRY(find_fields(set->render, resource, rules->entry, specs));
+        change_images(set, resource, rules, entries->count);
     }
     return NULL;
 }

@@ -5,12 +5,17 @@
 #include "transform/edit/transformers.h"
 #include "transform/edit/value.h"
 
+enum {
+    CROWD = 16, /* From this many of one old name, they are indexed by prefix and suffix too. */
+};
+
 typedef struct {
     Render *render;
     Arena scratch;
     Map by_old_name;  /* Vectors of Resource, under "name" and under "name\nscope". */
     Map first_scopes; /* Has "first" and "first\npresent" for every namespaced resource. */
     Map specs_by_kind;
+    Map crowds; /* Has each key of `by_old_name` whose resources are there by affix too. */
 
     const Resource *referrer;
     const FieldSpec *spec;
@@ -93,22 +98,73 @@ typedef struct {
     bool takes_namespace;
 } Reference;
 
-static void gather(Search *search, const Reference *reference, const char *scope,
-                   bool service_accounts_only, Vector *out) {
-    const char *name = value_text(reference->name);
-    const Vector *bucket =
-        map_get(&search->by_old_name, scope ? pair_key(search, name, scope) : name);
+static bool same_affixes(const Affix *left, const Affix *right, bool none_fits_any) {
+    if (!left || !right)
+        return none_fits_any || left == right;
+    for (; left && right; left = left->inner, right = right->inner)
+        if (left->text != right->text && strcmp(left->text, right->text) != 0)
+            return false;
+    return true;
+}
+
+static bool affixes_fit(const Resource *candidate, const Resource *referrer, bool none_fits_any) {
+    return same_affixes(candidate->prefixes, referrer->prefixes, none_fits_any) &&
+           same_affixes(candidate->suffixes, referrer->suffixes, none_fits_any);
+}
+
+static void gather_under(Search *search, const Reference *reference, const char *key,
+                         const char *account_namespace, Vector *out) {
+    const Vector *bucket = map_get(&search->by_old_name, key);
     if (!bucket)
         return;
     VECTOR_EACH (Resource, candidate, bucket) {
-        if (service_accounts_only && !(text_equal(candidate->id.gvk.kind, "ServiceAccount") &&
-                                       text_equal(candidate->id.namespace, scope)))
+        if (account_namespace && !(text_equal(candidate->id.gvk.kind, "ServiceAccount") &&
+                                   text_equal(candidate->id.namespace, account_namespace)))
             continue;
         if (was_ever_a(candidate, &search->spec->referent) &&
             fits_role_reference(search, candidate) &&
             fits_namespace(search, candidate, reference->namespace))
             vector_push(NULL, out, candidate);
     }
+}
+
+static const char *affix_key(Search *search, const char *key, bool is_prefix, const Affix *affix) {
+    return ARENA_JOIN(&search->scratch, key, is_prefix ? "\n<" : "\n>", affix ? affix->text : "");
+}
+
+/* A base that is included once per tenant gives many objects one old name. Only those with the
+ * referrer's outermost affix, or with none, can win. Returns false if none of them fits. */
+static bool gather_from_crowd(Search *search, const Reference *reference, const char *key,
+                              Vector *out) {
+    const Resource *referrer = search->referrer;
+    const Vector *crowd = map_get(&search->by_old_name, key);
+    if (!crowd || crowd->count < CROWD || (!referrer->prefixes && !referrer->suffixes))
+        return false;
+    if (!map_get(&search->crowds, key)) {
+        map_put(&search->scratch, &search->crowds, key, crowd);
+        VECTOR_EACH (Resource, resource, crowd) {
+            index_under(search, affix_key(search, key, true, resource->prefixes), resource);
+            index_under(search, affix_key(search, key, false, resource->suffixes), resource);
+        }
+    }
+    bool by_prefix = referrer->prefixes != NULL;
+    const Affix *own = by_prefix ? referrer->prefixes : referrer->suffixes;
+    size_t first = out->count;
+    gather_under(search, reference, affix_key(search, key, by_prefix, own), NULL, out);
+    gather_under(search, reference, affix_key(search, key, by_prefix, NULL), NULL, out);
+    for (size_t i = first; i < out->count; i++)
+        if (affixes_fit(out->items[i], referrer, true))
+            return true;
+    out->count = first;
+    return false;
+}
+
+static void gather(Search *search, const Reference *reference, const char *scope,
+                   bool service_accounts_only, Vector *out) {
+    const char *name = value_text(reference->name);
+    const char *key = scope ? pair_key(search, name, scope) : name;
+    if (service_accounts_only || !gather_from_crowd(search, reference, key, out))
+        gather_under(search, reference, key, service_accounts_only ? scope : NULL, out);
 }
 
 static void gather_in_reach(Search *search, const Reference *reference, Vector *out) {
@@ -126,23 +182,13 @@ static void gather_in_reach(Search *search, const Reference *reference, Vector *
             gather(search, reference, namespace, true, out);
 }
 
-static bool same_affixes(const Affix *left, const Affix *right, bool none_fits_any) {
-    if (!left || !right)
-        return none_fits_any || left == right;
-    for (; left && right; left = left->inner, right = right->inner)
-        if (left->text != right->text && strcmp(left->text, right->text) != 0)
-            return false;
-    return true;
-}
-
 /* Of several candidates, keeps those that the referrer's own overlays renamed. */
 static void keep_same_affixes(const Resource *referrer, Vector *candidates, bool none_fits_any) {
     if (candidates->count < 2)
         return;
     size_t kept = 0;
     VECTOR_EACH (Resource, candidate, candidates)
-        if (same_affixes(candidate->prefixes, referrer->prefixes, none_fits_any) &&
-            same_affixes(candidate->suffixes, referrer->suffixes, none_fits_any))
+        if (affixes_fit(candidate, referrer, none_fits_any))
             candidates->items[kept++] = candidate;
     candidates->count = kept;
 }

@@ -32,6 +32,11 @@ typedef struct {
     const Node *provenance; /* For `buildMetadata`: where it came from. */
     Vector transformations; /* Likewise, each transformer that saw it. */
     size_t last_lookup;
+    struct {
+        bool valid; /* Until the next edit. */
+        const void *specs;
+        Vector fields;
+    } images;
 } Resource;
 
 ResourceId resource_id(Render *render, Gvk gvk, const char *namespace, const char *name);

@@ -147,6 +147,7 @@ void resource_set_remove(ResourceSet *set, Resource *resource) {
 }
 
 void resource_set_edited(ResourceSet *set, Resource *resource) {
+    resource->images.valid = false;
     ResourceId before = resource->id;
     resource_read_id(set->render, resource);
     const ResourceId *id = &resource->id;

@@ -32,7 +32,7 @@ const Vector *resource_set_all(ResourceSet *set);
 /* Fails if another has the same identity. */
 MUST_CHECK Error *resource_set_add(ResourceSet *set, Resource *resource);
 void resource_set_remove(ResourceSet *set, Resource *resource);
-/* Must follow every edit that may have changed an identity or a label. */
+/* Must follow every edit. */
 void resource_set_edited(ResourceSet *set, Resource *resource);
 MUST_CHECK Error *resource_set_check_unique(ResourceSet *set, const Resource *resource);
 

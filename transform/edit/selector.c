@@ -13,6 +13,7 @@ struct Selector {
     LabelSelector labels;
     LabelSelector annotations;
     ResourceClue clue;
+    const char *scope; /* The namespace, if it is literal. */
 };
 
 static Error *read_pattern(Arena *arena, const Node *target, const char *key, Regex **out_regex) {
@@ -47,6 +48,7 @@ Error *selector_parse(Arena *arena, const Node *target, Selector **out_selector)
     selector->clue = (ResourceClue){.name = literal_of(target, "name"),
                                     .kind = literal_of(target, "kind"),
                                     .label = selector->labels.required_pair};
+    selector->scope = literal_of(target, "namespace");
     *out_selector = selector;
     return NULL;
 }
@@ -107,7 +109,9 @@ bool selector_matches(const Selector *selector, const Node *object) {
 
 void selector_select(const Selector *selector, ResourceSet *set, Vector *out) {
     AUTO_VECTOR Vector candidates = {0};
-    resource_set_candidates(set, selector->clue, &candidates);
+    ResourceClue clue = selector->clue;
+    clue.scope = selector->scope;
+    resource_set_candidates(set, clue, &candidates);
     VECTOR_EACH (Resource, resource, &candidates)
         if (resource_matches(selector, resource))
             vector_push(NULL, out, resource);

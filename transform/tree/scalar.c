@@ -9,6 +9,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "transform/base/digest.h"
 #include "transform/base/text.h"
 
 static const char digits[] = "0123456789";
@@ -243,4 +244,29 @@ bool scalar_can_be_plain(const char *text, size_t length) {
         return false;
     return !strpbrk(text, "\n\t") && !strstr(text, ": ") && !strstr(text, " #") &&
            !scalar_needs_quotes(text);
+}
+
+#define TAG(name) "tag:yaml.org,2002:" name
+
+Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag) {
+    if (text_equal(tag, TAG("binary"))) {
+        AUTO_BUFFER Buffer bytes = {0};
+        if (!base64_decode(&bytes, node->text, node->length))
+            return error_at(&node->origin, "the !!binary value is not base64");
+        node_set_scalar(arena, node, NODE_STRING, bytes.data, bytes.length, NULL);
+        return NULL;
+    }
+    static const char *const tags[] = {[NODE_NULL] = TAG("null"),
+                                       [NODE_BOOL] = TAG("bool"),
+                                       [NODE_INT] = TAG("int"),
+                                       [NODE_FLOAT] = TAG("float")};
+    for (NodeKind kind = NODE_NULL; kind < NODE_STRING; kind++) {
+        if (text_equal(tag, tags[kind])) {
+            node->kind = kind;
+            node->style = 0;
+        }
+    }
+    if (text_equal(tag, TAG("timestamp")))
+        node->style = STYLE_TIMESTAMP;
+    return NULL;
 }

@@ -36,3 +36,5 @@ bool scalar_timestamp(const char *text, char out[SCALAR_TEXT_SIZE]);
 bool scalar_needs_quotes(const char *text);
 /* Whether a writer would leave a string without quotes of any kind. */
 bool scalar_can_be_plain(const char *text, size_t length);
+/* Gives a string the kind that its tag, such as !!int, asks for. Other tags are ignored. */
+MUST_CHECK Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag);

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "transform/base/digest.h"
 #include "transform/base/text.h"
 #include "transform/tree/dialect.h"
+#include "transform/tree/expansion.h"
 #include "transform/tree/scalar.h"
 #include "transform/tree/yaml.h"
 
@@ -25,13 +25,6 @@ typedef struct {
     Node *node; /* NULL while the anchored value is still being read. */
     Extent extent;
 } Anchor;
-
-/* Copying waits for the end of the document, when its size is known to be harmless. */
-typedef struct {
-    Node *node;
-    Node *source;
-    bool is_merge; /* Adds the keys of `source` to `node`; otherwise `node` becomes a copy. */
-} Expansion;
 
 typedef struct {
     Arena *arena;
@@ -74,29 +67,6 @@ static Error *syntax_error(const Reader *reader) {
 static Error *advance(Reader *reader) {
     yaml_event_delete(&reader->event);
     return yaml_parser_parse(&reader->parser, &reader->event) ? NULL : syntax_error(reader);
-}
-
-static Error *apply_tag(Reader *reader, Node *node, const char *tag) {
-    if (text_equal(tag, "tag:yaml.org,2002:binary")) {
-        AUTO_BUFFER Buffer bytes = {0};
-        if (!base64_decode(&bytes, node->text, node->length))
-            return error_at(&node->origin, "the !!binary value is not base64");
-        node_set_scalar(reader->arena, node, NODE_STRING, bytes.data, bytes.length, NULL);
-        return NULL;
-    }
-    static const char *const tags[] = {[NODE_NULL] = YAML_NULL_TAG,
-                                       [NODE_BOOL] = YAML_BOOL_TAG,
-                                       [NODE_INT] = YAML_INT_TAG,
-                                       [NODE_FLOAT] = YAML_FLOAT_TAG};
-    for (NodeKind kind = NODE_NULL; kind < NODE_STRING; kind++) {
-        if (text_equal(tag, tags[kind])) {
-            node->kind = kind;
-            node->style = 0;
-        }
-    }
-    if (text_equal(tag, YAML_TIMESTAMP_TAG))
-        node->style = STYLE_TIMESTAMP;
-    return NULL;
 }
 
 static void type_plain_scalar(Reader *reader, Node *node) {
@@ -150,7 +120,7 @@ static Error *read_scalar(Reader *reader, Node *node) {
         type_plain_scalar(reader, node);
     if (reader->flags & YAML_AS_WRITTEN)
         TRY(check_dialect(reader, node));
-    return tag ? apply_tag(reader, node, tag) : NULL;
+    return tag ? scalar_apply_tag(reader->arena, node, tag) : NULL;
 }
 
 static void defer(Reader *reader, Expansion expansion) {
@@ -332,31 +302,6 @@ static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent) 
     return NULL;
 }
 
-/* The map's own keys win, then earlier sources. */
-static Error *merge_keys(Arena *arena, Node *map, const Node *source) {
-    if (!node_is_map(source))
-        return error_at(&source->origin, "\"<<\" takes a map, or a list of maps");
-    NODE_EACH (child, source)
-        if (!node_find(map, child->key))
-            node_add(arena, map, node_clone(arena, child));
-    return NULL;
-}
-
-static Error *expand(Arena *arena, const Expansion *expansion) {
-    Node *node = expansion->node;
-    if (!expansion->is_merge) {
-        uint8_t key_style = node->style & STYLE_OF_KEY;
-        node_assign(arena, node, node_clone(arena, expansion->source), NULL);
-        node->style = (node->style & ~STYLE_OF_KEY) | key_style;
-        return NULL;
-    }
-    if (!node_is_list(expansion->source))
-        return merge_keys(arena, node, expansion->source);
-    NODE_EACH (source, expansion->source)
-        TRY(merge_keys(arena, node, source));
-    return NULL;
-}
-
 static Error *read_document(Reader *reader, Vector *out_documents) {
     reader->anchors = (Map){0};
     reader->expansions = (Vector){0};
@@ -371,7 +316,7 @@ static Error *read_document(Reader *reader, Vector *out_documents) {
         return error_at(&root->origin, "aliases expand the document over the limit of %d-fold",
                         EXPANSION_FACTOR);
     VECTOR_EACH (Expansion, expansion, &reader->expansions)
-        TRY(expand(reader->arena, expansion));
+        TRY(expansion_apply(reader->arena, expansion));
     if (!(reader->flags & YAML_AS_WRITTEN))
         TRY(yaml_resolve(reader->arena, root));
     if (root->kind != NODE_NULL)
