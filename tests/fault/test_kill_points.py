@@ -64,7 +64,8 @@ class Trial:
         assert integrity_check(self.agent.state) == "ok"
 
 
-@pytest.fixture(params=[False, True], ids=["same commit", "newer commit"])
+@pytest.fixture(params=[pytest.param(True, id="newer commit"),
+                        pytest.param(False, id="same commit", marks=pytest.mark.soak)])
 def sweep(request, tmp_path, new_agent, cluster, name):
     """Takes a function that runs a trial's sync with a kill at a step."""
     def run(lane, kubeconfig, interrupt):
