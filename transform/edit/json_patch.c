@@ -53,7 +53,10 @@ static Error *missing_place(const Step *step, const Place *place) {
 }
 
 static Error *locate(const Step *step, const char *which, Place *place) {
-    *place = (Place){.pointer = NODE_TEXT(step->operation, which), .node = step->root};
+    *place = (Place){.pointer = NODE_TEXT(step->operation, which),
+                     .parent = step->root,
+                     .key = "",
+                     .node = step->root};
     /* kustomize ignores whatever comes before the first slash. */
     const char *at = strchr(place->pointer, '/');
     if (!at)
@@ -106,7 +109,7 @@ static Error *run_remove(const Step *step) {
 
 static Error *run_replace(const Step *step) {
     const Node *value = node_find(step->operation, "value");
-    Place place = {.node = step->root};
+    Place place = {.pointer = "", .node = step->root};
     if (!text_equal(node_text(node_find(step->operation, "path")), "") || !node_is_map(value))
         TRY(locate(step, "path", &place));
     if (!place.node)

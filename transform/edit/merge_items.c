@@ -24,6 +24,10 @@ static const Node *key_field(const Node *item, const char *key) {
     return *key ? node_find(item, key) : item;
 }
 
+static bool is_empty(const Node *item) {
+    return !item || item->kind == NODE_NULL || (item->kind == NODE_MAP && item->length == 0);
+}
+
 /* Merges one pair, either of which may be absent. `out_item` is NULL if the item is to go. */
 static Error *merge_pair(Merge *merge, Node *item, Node *change, Node **out_item) {
     bool removed = false;
@@ -41,8 +45,7 @@ static Error *merge_pair(Merge *merge, Node *item, Node *change, Node **out_item
                     "`$patch: replace` has no effect on an item that the list already has");
     else if (merged && !(both && node_is_scalar(item) && node_is_scalar(change)))
         TRY(merge_value(merge->render, merged, change, merge->item_schema, &removed));
-    bool is_empty = node_is_nothing(merged) || (merged->kind == NODE_MAP && merged->length == 0);
-    *out_item = removed || is_empty ? NULL : merged;
+    *out_item = removed || is_empty(merged) ? NULL : merged;
     return NULL;
 }
 
@@ -192,8 +195,7 @@ static void place(Merge *merge, Vector *list, const Identity *identity, Node *it
     size_t kept = 0;
     bool placed = !item;
     VECTOR_EACH (Node, other, list) {
-        bool is_empty = other->kind == NODE_NULL || (other->kind == NODE_MAP && other->length == 0);
-        if (is_empty || identity->count == 0)
+        if (is_empty(other) || identity->count == 0)
             continue;
         bool displaced = takes_place_of(&merge->keys, identity, other);
         if (!displaced || item)
@@ -300,6 +302,8 @@ void merge_order_items(Arena *arena, Node *list, const Node *order) {
     AUTO_VECTOR Vector items = {0};
     size_t next = 0;
     NODE_EACH (item, list)
-        vector_push(NULL, &items, vector_contains(&named, item) ? named.items[next++] : item);
+        vector_push(NULL, &items,
+                    next < named.count && vector_contains(&named, item) ? named.items[next++]
+                                                                        : item);
     node_set_items(arena, list, (Node **)items.items, items.count);
 }

@@ -30,7 +30,55 @@ static bool is_source(const Resource *resource, const ResourceId *wanted) {
     return false;
 }
 
-static Error *find_source(ResourceSet *set, const Node *source, const Resource **out_resource) {
+/* Pushes the parts of `text` between delimiters. */
+static void split(Arena *arena, const char *text, const char *delimiter, Vector *out_parts) {
+    for (const char *end; (end = strstr(text, delimiter)); text = end + strlen(delimiter))
+        vector_push(arena, out_parts, arena_copy(arena, text, (size_t)(end - text)));
+    vector_push(arena, out_parts, text);
+}
+
+static Error *needs_scalar(const Node *options) {
+    return error_at(&node_find(options, "delimiter")->origin,
+                    "`delimiter` works on scalars only, not on maps or lists");
+}
+
+static Error *take_part(Copy *copy, const Node *options) {
+    const char *delimiter = NODE_TEXT(options, "delimiter");
+    if (!*delimiter)
+        return NULL;
+    if (!node_is_scalar(copy->value))
+        return needs_scalar(options);
+    Arena *arena = copy->render->arena;
+    Vector parts = {0};
+    split(arena, copy->value->text, delimiter, &parts);
+    int64_t index = node_int(node_find(options, "index"), 0);
+    if (index < 0 || (size_t)index >= parts.count)
+        return error_at(&node_find(options, "delimiter")->origin,
+                        "`index` is out of bounds: the value has %zu parts", parts.count);
+    Node *part = node_clone(arena, copy->value);
+    node_set_scalar(arena, part, part->kind, parts.items[index], strlen(parts.items[index]), NULL);
+    copy->value = part;
+    return NULL;
+}
+
+static Error *read_source_field(Copy *copy, const Resource *resource, const Node *source) {
+    const Node *field_path = node_find(source, "fieldPath");
+    const Origin *origin = field_path ? &field_path->origin : &source->origin;
+    const char *text = field_path && field_path->length > 0 ? field_path->text : default_path;
+    Path path;
+    TRY(error_locate(path_parse(copy->render->arena, text, 0, &path), origin));
+    PathWalk walk = {.arena = copy->render->arena, .strict = true, .single = true};
+    TRY(error_locate(path_walk(&walk, resource->root, &path), origin));
+    const Node *field = walk.found.count > 0 ? walk.found.items[0] : NULL;
+    if (!field || field->kind == NODE_NULL || (field->kind >= NODE_MAP && field->length == 0))
+        return error_at(origin, "the source %s has no value at %s",
+                        resource_describe(copy->render, resource), text);
+    copy->value = field;
+    copy->is_secret = resource_field_is_secret(resource, field);
+    return take_part(copy, node_find(source, "options"));
+}
+
+static Error *read_source(ResourceSet *set, const Node *source, Copy *copy) {
     Render *render = set->render;
     ResourceId wanted = resource_id(render, gvk_of_pattern(source), NODE_TEXT(source, "namespace"),
                                     NODE_TEXT(source, "name"));
@@ -48,62 +96,12 @@ static Error *find_source(ResourceSet *set, const Node *source, const Resource *
         }
         found = resource;
     }
-    *out_resource = found;
     if (found)
-        return NULL;
+        return read_source_field(copy, found, source);
     return resource_set_hint(set, &wanted,
                              error_at(&source->origin,
                                       "the source is %s, which no resource defines",
                                       resource_id_describe(render, &wanted)));
-}
-
-/* Pushes the parts of `text` between delimiters. */
-static void split(Arena *arena, const char *text, const char *delimiter, Vector *out_parts) {
-    for (const char *end; (end = strstr(text, delimiter)); text = end + strlen(delimiter))
-        vector_push(arena, out_parts, arena_copy(arena, text, (size_t)(end - text)));
-    vector_push(arena, out_parts, text);
-}
-
-static Error *needs_scalar(const Node *options) {
-    return error_at(&options->origin, "`delimiter` works on scalars only, not on maps or lists");
-}
-
-static Error *take_part(Copy *copy, const Node *options) {
-    const char *delimiter = NODE_TEXT(options, "delimiter");
-    if (!*delimiter)
-        return NULL;
-    if (!node_is_scalar(copy->value))
-        return needs_scalar(options);
-    Arena *arena = copy->render->arena;
-    Vector parts = {0};
-    split(arena, copy->value->text, delimiter, &parts);
-    int64_t index = node_int(node_find(options, "index"), 0);
-    if (index < 0 || (size_t)index >= parts.count)
-        return error_at(&options->origin, "`index` is out of bounds: the value has %zu parts",
-                        parts.count);
-    Node *part = node_clone(arena, copy->value);
-    node_set_scalar(arena, part, part->kind, parts.items[index], strlen(parts.items[index]), NULL);
-    copy->value = part;
-    return NULL;
-}
-
-static Error *read_source(ResourceSet *set, const Node *source, Copy *copy) {
-    const Resource *resource = NULL;
-    TRY(find_source(set, source, &resource));
-    const Node *field_path = node_find(source, "fieldPath");
-    const Origin *origin = field_path ? &field_path->origin : &source->origin;
-    const char *text = *node_text_or_empty(field_path) ? field_path->text : default_path;
-    Path path;
-    TRY(error_locate(path_parse(set->render->arena, text, 0, &path), origin));
-    PathWalk walk = {.arena = set->render->arena, .strict = true, .single = true};
-    TRY(error_locate(path_walk(&walk, resource->root, &path), origin));
-    const Node *field = walk.found.count > 0 ? walk.found.items[0] : NULL;
-    if (node_is_nothing(field) || (!node_is_scalar(field) && field->length == 0))
-        return error_at(origin, "the source %s has no value at %s",
-                        resource_describe(set->render, resource), text);
-    copy->value = field;
-    copy->is_secret = resource_field_is_secret(resource, field);
-    return take_part(copy, node_find(source, "options"));
 }
 
 static const char *splice(const Copy *copy, const char *text, const char *delimiter) {

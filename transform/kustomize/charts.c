@@ -48,11 +48,11 @@ static Node *from_old_form(Arena *arena, const Node *old) {
 
 /* A chart takes the namespace of its kustomization, or failing that, of the one above. */
 static Error *inflate_entry(const Layer *layer, Node *chart, const Node *globals) {
-    const Node *namespace = node_find(layer->kustomization, "namespace");
-    if (text_is_empty(node_text(namespace)) && layer->parent)
-    namespace = node_find(layer->parent->kustomization, "namespace");
+    const Node *scope = node_find(layer->kustomization, "namespace");
+    if (text_is_empty(node_text(scope)) && layer->parent)
+        scope = node_find(layer->parent->kustomization, "namespace");
     if (!*NODE_TEXT(chart, "namespace"))
-        copy_as(layer->arena, chart, "namespace", namespace);
+        copy_as(layer->arena, chart, "namespace", scope);
     return charts_inflate(layer, chart, globals,
                           provenance_of_field(layer, "HelmChartInflationGenerator"));
 }

@@ -72,6 +72,24 @@ static Error *read_input(const Layer *layer, const char *path, const Node *asker
     return hooks->decrypt_file(hooks->context, text->start.file, &text->bytes, out_decrypted);
 }
 
+/* A shell would read these otherwise, but kustomize takes the rest of the line as it is. */
+static void warn_of_env_surprises(Render *render, const Pair *pair) {
+    if (pair->length == 0)
+        return;
+    char last = pair->value[pair->length - 1];
+    const char *kept = NULL;
+    if (memchr(pair->value, '\r', pair->length))
+        kept = "a carriage return, which does not end a line";
+    else if (memmem(pair->value, pair->length, " #", 2))
+        kept = "the comment";
+    else if (last == ' ' || last == '\t')
+        kept = "the blanks at its end";
+    else if (pair->length > 1 && last == *pair->value && (last == '"' || last == '\''))
+        kept = "its quotes";
+    if (kept)
+        render_warn(render, &pair->origin, "the value keeps %s", kept);
+}
+
 static Error *add_env_line(const Filler *filler, const char *line, const char *end, Pair pair) {
     if (!utf8_is_valid(line, (size_t)(end - line)))
         return error_at(&pair.origin, "the line is not UTF-8");
@@ -85,6 +103,7 @@ static Error *add_env_line(const Filler *filler, const char *line, const char *e
     pair.key_length = (size_t)((sign ? sign : end) - line);
     pair.value = sign ? sign + 1 : end;
     pair.length = (size_t)(end - pair.value);
+    warn_of_env_surprises(filler->layer->render, &pair);
     return add_pair(filler, &pair);
 }
 

@@ -46,7 +46,7 @@ Error *layer_fetch(const Layer *layer, const char *url, Location *out_location) 
 
 Error *layer_locate(const Layer *layer, const char *path, const Node *asker,
                     Location *out_location) {
-    Location found = layer->folder;
+    Location found = *out_location = layer->folder;
     if (!*path)
         return error_at(&asker->origin, "the path is empty");
     TRY(error_locate(source_resolve(found.source, found.entry, path, &found.entry),

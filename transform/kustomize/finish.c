@@ -72,15 +72,17 @@ static Error *finish_object(const Layer *top, const Resource *resource) {
     if (!node_is_map(metadata))
         return value_expected(metadata, "a map");
     Node *annotations = node_find(metadata, "annotations");
-    if (node_is_list(annotations) && annotations->length > 0)
+    if (node_is_list(annotations) && node_count(annotations) > 0)
         return value_expected(annotations, "a map");
-    if (!node_is_map(annotations))
-        node_remove(TAKE(annotations));
-    for (size_t i = node_count(annotations); i-- > 0;)
-        if (text_contains(annotations->children[i]->key, "config.k") &&
-            text_in(annotations->children[i]->key, internal_annotations))
-            node_remove(annotations->children[i]);
+    for (size_t i = node_count(annotations); i-- > 0;) {
+        Node *annotation = node_at(annotations, i);
+        if (text_contains(annotation->key, "config.k") &&
+            text_in(annotation->key, internal_annotations))
+            node_remove(annotation);
+    }
     value_stringify_map(top->arena, annotations);
+    if (!node_is_map(annotations))
+        node_remove(annotations);
     provenance_annotate(top, resource, metadata);
     if (node_count(annotations) == 0)
         node_remove(annotations);

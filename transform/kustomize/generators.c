@@ -47,14 +47,14 @@ Error *generate_data_object(const Layer *layer, const char *kind, const Node *en
                             const Node *shared_options, Generated *out_generated) {
     Arena *arena = layer->arena;
     const Node *name = node_find(entry, "name");
-    const Node *namespace = node_find(entry, "namespace");
+    const Node *scope = node_find(entry, "namespace");
     if (text_is_empty(node_text(name)))
         name = NODE_GET(entry, "metadata", "name");
-    if (text_is_empty(node_text(namespace)))
-    namespace = NODE_GET(entry, "metadata", "namespace");
+    if (text_is_empty(node_text(scope)))
+        scope = NODE_GET(entry, "metadata", "namespace");
     if (text_is_empty(node_text(name)))
         return error_at(&entry->origin, "the generator needs a `name`");
-    Node *object = generate_object(arena, kind, name, namespace);
+    Node *object = generate_object(arena, kind, name, scope);
     if (text_equal(kind, "Secret")) {
         const Node *type = node_find(entry, "type");
         node_put(arena, object, "type",

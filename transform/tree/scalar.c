@@ -260,7 +260,7 @@ Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag) {
                                        [NODE_BOOL] = TAG("bool"),
                                        [NODE_INT] = TAG("int"),
                                        [NODE_FLOAT] = TAG("float")};
-    for (NodeKind kind = NODE_NULL; kind < NODE_STRING; kind++) {
+    for (int kind = NODE_NULL; kind < NODE_STRING; kind++) {
         if (text_equal(tag, tags[kind])) {
             node->kind = kind;
             node->style = 0;

@@ -129,14 +129,14 @@ static void defer(Reader *reader, Expansion expansion) {
     vector_push(reader->arena, &reader->expansions, kept);
 }
 
-static Error *find_anchor(const Reader *reader, const Origin *origin, const Anchor **out_anchor) {
+static Error *find_anchor(const Reader *reader, const Origin *origin, Anchor *out_anchor) {
     const Anchor *anchor = map_get(&reader->anchors, (const char *)reader->event.data.alias.anchor);
     /* The name stays out of the message: it may be a password that starts with a star. */
     if (!anchor)
         return error_at(origin, "the alias names no anchor earlier in this document");
     if (!anchor->node)
         return error_at(origin, "the alias refers to the value that contains it");
-    *out_anchor = anchor;
+    *out_anchor = *anchor;
     return NULL;
 }
 
@@ -178,10 +178,10 @@ static Error *read_list(Reader *reader, Node *list, int depth, Extent *extent) {
 static Error *read_key(Reader *reader, Node *key) {
     key->origin = locate(reader, reader->event.start_mark);
     if (reader->event.type == YAML_ALIAS_EVENT) {
-        const Anchor *anchor = NULL;
+        Anchor anchor = {.node = key};
         TRY(find_anchor(reader, &key->origin, &anchor));
         Origin origin = key->origin;
-        *key = *anchor->node;
+        *key = *anchor.node;
         key->origin = origin;
     } else if (reader->event.type == YAML_SCALAR_EVENT) {
         Anchor *anchor = open_anchor(reader);
@@ -272,13 +272,13 @@ static Error *too_deep(const Node *node) {
 }
 
 static Error *read_alias(Reader *reader, Node *node, int depth, Extent *extent) {
-    const Anchor *anchor = NULL;
+    Anchor anchor = {0};
     TRY(find_anchor(reader, &node->origin, &anchor));
-    *extent = anchor->extent;
+    *extent = anchor.extent;
     if (depth + extent->height > YAML_DEPTH_LIMIT)
         return too_deep(node);
     node->kind = NODE_MAP;
-    defer(reader, (Expansion){.node = node, .source = anchor->node});
+    defer(reader, (Expansion){.node = node, .source = anchor.node});
     return NULL;
 }
 
