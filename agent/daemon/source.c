@@ -113,6 +113,7 @@ void git_source_free(GitSource *source) {
     if (!source)
         return;
     fetch_cancel(source->fetch);
+    worker_drop_spare();
     timer_stop(&source->timer);
     if (source->import)
         vector_push(NULL, &source->imports, source->import);
@@ -241,7 +242,10 @@ static void on_polled(void *context, Error *error, const FetchResult *result) {
     bool is_news = source->answers_request || source->is_repair;
     source->answers_request = false;
     is_news |= take_error(source, error);
-    is_news |= take_commit(source, result);
+    if (take_commit(source, result))
+        is_news = true;
+    else
+        worker_drop_spare();
     is_news |= take_notes(source, result ? &result->notes : &(Vector){0});
     schedule(source);
     if (is_news)
@@ -289,6 +293,8 @@ static void begin_fetch(void *context) {
     source->answers_request = source->asked;
     source->asked = false;
     source->fetch = fetch_start(&request, on_polled, source);
+    if (source->answers_request) /* Someone waits, and a render is likely to follow. */
+        worker_prepare_spare();
 }
 
 void source_fetch_now(GitSource *source) {

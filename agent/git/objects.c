@@ -1,5 +1,6 @@
 #include "agent/git/objects.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "agent/git/refs.h"
@@ -11,6 +12,17 @@ enum {
     OPEN_PACK_LIMIT = 64,
 };
 
+static bool is_starting;
+
+/* Where libgit2 is built on mbedTLS, it spends 5 ms of every start on reading the system's
+ * certificates for a TLS client that we never use, and has no option against it. This definition
+ * takes the place of mbedTLS's own, and passes every other call on. */
+int mbedtls_x509_crt_parse_file(void *chain, const char *path);
+int mbedtls_x509_crt_parse_file(void *chain, const char *path) {
+    int (*original)(void *, const char *) = is_starting ? NULL : dlsym(RTLD_NEXT, __func__);
+    return original ? original(chain, path) : -1;
+}
+
 static void library_stop(void) {
     git_libgit2_shutdown();
 }
@@ -20,7 +32,9 @@ void library_start(void) {
     if (started)
         return;
     started = true;
+    is_starting = true;
     git_libgit2_init();
+    is_starting = false;
     atexit(library_stop);
 
     /* The host's git configuration has no say, and removable media belong to other users. */

@@ -46,6 +46,8 @@ typedef void ChildCallback(void *context, Error *error, ChildResult *result);
 
 /* Runs it on the event loop. Every outcome, a failure to start too, comes through the callback. */
 Child *child_start(const ChildOptions *options, ChildCallback *callback, void *context);
+/* Gives it another callback, and a timeout that counts from now. */
+void child_hand_over(Child *child, uint64_t timeout, ChildCallback *callback, void *context);
 /* Kills it; the callback is not called. NULL is accepted. */
 void child_cancel(Child *child);
 

@@ -24,6 +24,12 @@ void child_cancel(Child *child) {
     free(child);
 }
 
+void child_hand_over(Child *child, uint64_t timeout, ChildCallback *callback, void *context) {
+    child->callback = callback;
+    child->context = context;
+    collector_set_timeout(&child->collector, timeout);
+}
+
 static void finish(Child *child, Error *error) {
     AUTO_CHILD_RESULT ChildResult result = child->collector.result;
     child->collector.result = (ChildResult){0};

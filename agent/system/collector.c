@@ -47,6 +47,11 @@ static void restart_deadline(const Collector *collector) {
     timerfd_settime(collector->deadline, 0, &delay, NULL);
 }
 
+void collector_set_timeout(Collector *collector, uint64_t timeout) {
+    collector->timeout = timeout;
+    restart_deadline(collector);
+}
+
 Error *collector_start(Collector *collector, const ChildOptions *options) {
     *collector = (Collector){
         .name = must_strdup(options->argv[0]),
@@ -55,7 +60,6 @@ Error *collector_start(Collector *collector, const ChildOptions *options) {
         .messages = -1,
         .exit = -1,
         .deadline = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
-        .timeout = options->timeout,
         .output_renews_timeout = options->output_renews_timeout,
         .output_limit = options->output_limit ? options->output_limit : DEFAULT_OUTPUT_LIMIT,
     };
@@ -69,7 +73,7 @@ Error *collector_start(Collector *collector, const ChildOptions *options) {
         return error_from_errno("cannot run %s", collector->name);
 
     TRY(process_spawn(options, (const int[]){input, output, messages}, &collector->pid));
-    restart_deadline(collector);
+    collector_set_timeout(collector, options->timeout);
     /* Before Linux 5.3 this fails, and the end of both pipes stands for the child's. */
     collector->exit = (int)syscall(SYS_pidfd_open, collector->pid, 0);
     if (collector->exit >= 0 && !watch(collector, collector->exit))

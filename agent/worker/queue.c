@@ -1,8 +1,11 @@
 /* The parent's side of worker.h: a queue for each name of worker. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include "agent/system/local_socket.h"
 #include "agent/system/timer.h"
 #include "agent/worker/wire.h"
 #include "transform/base/text.h"
@@ -13,12 +16,14 @@ enum {
     RUNNING_LIMIT = 32, /* The same with the slow ones: this bounds memory. */
 };
 #define SLOW_AFTER (1 * SECONDS)
+#define SPARE_LIFE (1 * SECONDS)
 
 struct Worker {
     Arena arena;
     const char *name;
     ChildOptions options;
     int descriptor; /* Our own copy, since the worker may have to wait. */
+    bool suits_spare;
     Child *child;
     Timer fresh; /* Runs until the worker counts as slow. */
     WorkerCallback *callback;
@@ -26,6 +31,9 @@ struct Worker {
 };
 
 static Vector workers; /* In order of arrival. */
+
+static Child *spare;
+static int spare_socket = -1;
 
 static void start_next(const char *name);
 
@@ -44,6 +52,46 @@ static void on_ended(void *context, Error *error, ChildResult *result) {
     callback(callback_context, error, &result->output);
 }
 
+void worker_drop_spare(void) {
+    child_cancel(TAKE(spare));
+    close_descriptor(&spare_socket);
+}
+
+static void on_spare_unused(UNUSED void *context, Error *error, UNUSED ChildResult *result) {
+    error_free(error);
+    spare = NULL;
+    worker_drop_spare();
+}
+
+void worker_prepare_spare(void) {
+    int ends[2];
+    if (spare || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return;
+    spare_socket = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    AUTO_ARENA Arena arena = {0};
+    const WorkerRequest request = {.name = SPARE_NAME,
+                                   .body = node_new(&arena, NODE_MAP, NULL),
+                                   .timeout = SPARE_LIFE,
+                                   .descriptor = &theirs};
+    const ChildOptions options = wire_child_options(&arena, &request);
+    spare = child_start(&options, on_spare_unused, NULL);
+}
+
+/* NULL if there is none for this worker. */
+static Child *employ_spare(Worker *worker) {
+    if (!spare || !worker->suits_spare)
+        return NULL;
+    AUTO_CLOSE int request = -1;
+    AUTO_ERROR Error *error =
+        memory_file(worker->options.input, worker->options.input_length, &request);
+    if (error || local_socket_send(spare_socket, worker->name, strlen(worker->name), request) < 0)
+        return NULL;
+    close_descriptor(&spare_socket);
+    child_hand_over(spare, worker->options.timeout, on_ended, worker);
+    return TAKE(spare);
+}
+
 static void start_next(const char *name) {
     size_t running = 0;
     size_t fresh = 0;
@@ -58,7 +106,9 @@ static void start_next(const char *name) {
     }
     if (!next || fresh >= FRESH_LIMIT || running >= RUNNING_LIMIT)
         return;
-    next->child = child_start(&next->options, on_ended, next);
+    next->child = employ_spare(next);
+    if (!next->child)
+        next->child = child_start(&next->options, on_ended, next);
     timer_start(&next->fresh, SLOW_AFTER, on_slow, next);
 }
 
@@ -68,6 +118,7 @@ Worker *worker_start(const WorkerRequest *request, WorkerCallback *callback, voi
     worker->options = wire_child_options(&worker->arena, request);
     worker->descriptor = request->descriptor ? fcntl(*request->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
     worker->options.descriptors = &worker->descriptor;
+    worker->suits_spare = !request->variables && !request->descriptor;
     worker->callback = callback;
     worker->context = context;
     vector_push(NULL, &workers, worker);

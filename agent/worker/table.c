@@ -1,4 +1,5 @@
 /* The child's side of worker.h: which workers there are, and what surrounds each. */
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 #include "agent/system/file.h"
 #include "agent/system/heartbeat.h"
+#include "agent/system/local_socket.h"
 #include "agent/worker/cluster_probe.h"
 #include "agent/worker/fetch_wire.h"
 #include "agent/worker/render_wire.h"
@@ -16,7 +18,8 @@
 #include "transform/tree/json.h"
 
 enum {
-    REQUEST_LIMIT = 256 * 1024 * 1024
+    REQUEST_LIMIT = 256 * 1024 * 1024,
+    NAME_SIZE = 32,
 };
 #define MEMORY_LIMIT ((rlim_t)3 << 30)
 
@@ -66,7 +69,22 @@ static Error *send_outcome(const Error *error, const Buffer *answer) {
     return descriptor_write(STDOUT_FILENO, answer->data, answer->length);
 }
 
+/* Sets the name of the work, whose request is then on stdin. */
+static bool wait_for_work(char name[static NAME_SIZE]) {
+    AUTO_CLOSE int socket = WORKER_DESCRIPTOR;
+    AUTO_CLOSE int request = -1;
+    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, -1) > 0 &&
+           local_socket_receive(socket, name, NAME_SIZE - 1, &request) > 0 &&
+           dup2(request, STDIN_FILENO) >= 0;
+}
+
 int worker_main(const char *name) {
+    char given_name[NAME_SIZE] = "";
+    if (text_equal(name, SPARE_NAME)) {
+        if (!wait_for_work(given_name))
+            return EXIT_FAILURE;
+        name = given_name;
+    }
     confine(name);
     heartbeat_enable(STDOUT_FILENO);
     AUTO_ARENA Arena arena = {0};

@@ -1,10 +1,14 @@
 /* wire.h: what passes between a worker and its parent.
  * On stdout come any heartbeats, then ANSWER_MARK and the answer, or ERROR_MARK, a digit for the
- * kind, and the message. */
+ * kind, and the message.
+ * A spare gets a socket as its descriptor, and on it a name, with the request attached as a file.
+ */
 #pragma once
 
 #include "agent/system/child.h"
 #include "agent/worker/worker.h"
+
+#define SPARE_NAME "spare"
 
 enum {
     ANSWER_MARK = '=',

@@ -39,6 +39,11 @@ Worker *worker_start(const WorkerRequest *request, WorkerCallback *callback, voi
 /* The callback is not called. NULL is accepted. */
 void worker_cancel(Worker *worker);
 
+/* Starts a process ahead of need, since loading takes about as long as a small render. The next
+ * request that has no variables or descriptor gets it; if none comes soon, it ends. */
+void worker_prepare_spare(void);
+void worker_drop_spare(void);
+
 /* The blocking form, for syncctl: runs the syncd that lies beside this program or in PATH, and
  * links none of the workers' libraries. The caller clears `answer`. */
 MUST_CHECK Error *worker_call(const WorkerRequest *request, Buffer *answer);
