@@ -170,7 +170,8 @@ static Error *read_document(MappingApp *mapping, const App *parent, const Node *
 static const char *cluster_to_write(MappingApp *mapping, const App *parent) {
     const SyncEnd *target = &mapping->sync.target;
     if (!mapping->refusal && target->kubeconfig.name)
-        return remote_cluster_name(&mapping->arena, parent->cluster, &target->kubeconfig);
+        return remote_cluster_name(&mapping->arena, parent->cluster, &target->kubeconfig,
+                                   parent->config);
     if (!mapping->refusal)
         return mapping->target_cluster->name;
     /* A broken document leaves the app where its target is. */

@@ -68,7 +68,7 @@ static bool try_to_install(Daemon *daemon, MappingApp *mapping) {
         return true;
     }
     const char *name = mapping->config.cluster;
-    if (remote_cluster_open(daemon, name, parent->impersonate) == REMOTE_PENDING ||
+    if (remote_cluster_open(daemon, name) == REMOTE_PENDING ||
         is_leaving_another_cluster(daemon, mapping))
         return false;
     Cluster *cluster = daemon_cluster(daemon, name);
@@ -83,7 +83,7 @@ static bool is_stranded(const App *app) {
 static void tend_retired(App *app) {
     Daemon *daemon = app->daemon;
     RemoteState remote =
-        is_stranded(app) ? remote_cluster_open(daemon, app->record.cluster, NULL) : REMOTE_NONE;
+        is_stranded(app) ? remote_cluster_open(daemon, app->record.cluster) : REMOTE_NONE;
     if (remote == REMOTE_PENDING)
         return;
     if (remote == REMOTE_OPEN) {
@@ -118,7 +118,7 @@ bool mappings_are_busy(const App *app) {
     if (running)
         return timer_is_running(&running->echo);
     if (is_stranded(app))
-        return remote_cluster_open(app->daemon, app->record.cluster, NULL) != REMOTE_NONE;
+        return remote_cluster_open(app->daemon, app->record.cluster) != REMOTE_NONE;
     VECTOR_EACH (const MappingApp, mapping, &pending)
         if (text_equal(mapping->config.parent, app->record.name))
             return true;

@@ -16,9 +16,13 @@ typedef struct {
 
 static Vector remotes;
 
-char *remote_cluster_name(Arena *arena, const Cluster *home, const ObjectReference *secret) {
-    return arena_format(arena, "%s:%s/%s/%s", home->name, secret->namespace, secret->name,
-                        secret->key);
+char *remote_cluster_name(Arena *arena, const Cluster *home, const ObjectReference *secret,
+                          const AppConfig *reader) {
+    char *name = arena_format(arena, "%s:%s/%s/%s", home->name, secret->namespace, secret->name,
+                              secret->key);
+    if (!reader->service_account)
+        return name;
+    return arena_format(arena, "%s/%s/%s", name, reader->namespace, reader->service_account);
 }
 
 static void on_secret_changed(void *context) {
@@ -38,7 +42,7 @@ static void on_secret_changed(void *context) {
     daemon_review(cluster->daemon);
 }
 
-RemoteState remote_cluster_open(Daemon *daemon, const char *name, const char *impersonate) {
+RemoteState remote_cluster_open(Daemon *daemon, const char *name) {
     VECTOR_EACH (const RemoteCluster, remote, &remotes)
         if (text_equal(remote->name, name))
             return remote->cluster ? REMOTE_OPEN : REMOTE_PENDING;
@@ -47,10 +51,14 @@ RemoteState remote_cluster_open(Daemon *daemon, const char *name, const char *im
     if (!rest)
         return REMOTE_NONE;
     *rest++ = '\0';
-    KubeRemoteSecret secret = {.impersonate = impersonate};
+    KubeRemoteSecret secret = {0};
     secret.namespace = strsep(&rest, "/");
     secret.name = strsep(&rest, "/");
-    secret.key = rest;
+    secret.key = strsep(&rest, "/");
+    AppConfig reader = {.namespace = strsep(&rest, "/")};
+    reader.service_account = rest;
+    AUTO_FREE char *user = app_impersonation(&reader);
+    secret.impersonate = user;
     Cluster *home = daemon_cluster(daemon, home_name);
     if (!home || !secret.key)
         return REMOTE_NONE;

@@ -4,8 +4,10 @@
 
 #include "agent/daemon/cluster.h"
 
-/* "<home>:<namespace>/<name>/<key>" */
-char *remote_cluster_name(Arena *arena, const Cluster *home, const ObjectReference *secret);
+/* "<home>:<namespace>/<name>/<key>", and then "/<namespace>/<account>" if `reader` has a service
+ * account: one that is refused the Secret must not hold up the others. */
+char *remote_cluster_name(Arena *arena, const Cluster *home, const ObjectReference *secret,
+                          const AppConfig *reader);
 
 typedef enum {
     REMOTE_NONE, /* That is no such name, or the Secret's cluster is not configured. */
@@ -14,7 +16,7 @@ typedef enum {
 } RemoteState;
 
 /* Begins to read the Secret, if it is not being followed yet. A review follows the answer. */
-RemoteState remote_cluster_open(Daemon *daemon, const char *name, const char *impersonate);
+RemoteState remote_cluster_open(Daemon *daemon, const char *name);
 /* Frees those that no app is on, or is recorded as being on. */
 void remote_clusters_drop_unused(Daemon *daemon);
 /* Frees those whose Secret is in this cluster, and forgets the cluster if it is one of them. */

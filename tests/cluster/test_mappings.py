@@ -330,22 +330,27 @@ def test_the_targets_of_an_unconfigured_app_are_held(syncs, agent, kube, make):
     assert agent.findings("HeldPrune", child) and kube.data("target") == {"a": "1"}
 
 
-def test_a_service_account_bounds_both_ends(syncs, agent, kube, make):
+def test_a_service_account_bounds_both_ends(syncs, agent, kube, remote, far_end, make):
     rbac = "rbac.authorization.k8s.io/v1"
     kube.token("tenant")
     kube.apply(make.object(rbac, "Role", "tenant", rules=[
         {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]))
-    kube.apply(make.object(rbac, "RoleBinding", "tenant", roleRef={"kind": "Role", "name": "tenant"},
+    kube.apply(make.object(rbac, "RoleBinding", "tenant",
+                           roleRef={"kind": "Role", "name": "tenant"},
                            subjects=[{"kind": "ServiceAccount", "name": "tenant"}]))
     agent.settings.update(serviceAccountName="tenant", targetNamespace=make.namespace)
     source = kube.apply(make.config_map("source", a="1"))
     secret = kube.apply(make.secret("secret", a="1"))
-    syncs.run(syncs.new("allowed", source, make.config_map("allowed")),
+    agent.add_app("trusted", "trusted", expand=True, dependsOn=[{"name": agent.app}])
+    syncs.repo.commit({"trusted/a.yaml": syncs.new("far", source, far_end(make.config_map("ok")))})
+    syncs.run(syncs.new("far", source, far_end(make.config_map("refused"))),
+              syncs.new("allowed", source, make.config_map("allowed")),
               syncs.new("reads", secret, make.config_map("read"), ("data", "data")),
               syncs.new("named", end(source, name="local"), make.config_map("named")), expect=1)
     syncs.wait_for_text("reads", "forbidden")
     syncs.wait_for_text("named", "cannot name a cluster")
     assert kube.names("ConfigMap") == {"own", "source", "allowed"}
+    assert remote.names("ConfigMap") == {"ok"}
 
 
 def test_a_remote_target_across_a_restart_and_an_outage(
@@ -435,6 +440,16 @@ def test_a_broken_document_fails_alone_and_keeps_its_target(syncs, kube, make):
     assert syncs.wait_for_text("bad", f"app/syncs.yaml:{line}:")["state"] == "Failed"
     assert syncs.agent.app_status(syncs.app("good"))["state"] == "Synced"
     assert kube.data("bad") == {"a": "1"}
+
+
+def test_mappings_run_on_after_a_restart_at_a_broken_commit(syncs, agent, kube, make):
+    source = kube.apply(make.config_map("source", a="1"))
+    syncs.run(syncs.new("copy", source, make.config_map("target")))
+    syncs.repo.commit({"app/syncs.yaml": "a: ["})
+    agent.sync(expect=1)
+    agent.restart()
+    kube.patch(source, {"data": {"a": "2"}})
+    agent.wait_until(lambda: kube.data("target") == {"a": "2"})
 
 
 def test_without_expand_the_message_mentions_it(agent, repo, make):
