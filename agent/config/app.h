@@ -46,13 +46,13 @@ typedef struct {
     bool wait;
     bool rollback;
     bool exclusive;
-    uint64_t timeout;            /* Of the health wait; never 0. */
-    uint64_t interval;           /* Between full comparisons with the cluster; 0: only on events. */
-    uint64_t retry_interval;     /* The longest wait before a failed sync is retried; 0: default. */
-    Vector health_checks;        /* ObjectReference; a namespaced one may lack `namespace`. */
-    Vector depends_on;           /* ObjectReference, whose `name` is the full name of an app. */
-    bool covers_children;        /* An app that depends on it waits for its children too. */
-    Vector ignore;               /* IgnoreRule */
+    uint64_t timeout;        /* Of the health wait; never 0. */
+    uint64_t interval;       /* Only gives a child its default timeout, as in Flux. */
+    uint64_t retry_interval; /* The longest wait before a failed render is retried; 0: default. */
+    Vector health_checks;    /* ObjectReference; a namespaced one may lack `namespace`. */
+    Vector depends_on;       /* ObjectReference, whose `name` is the full name of an app. */
+    bool covers_children;    /* An app that depends on it waits for its children too. */
+    Vector ignore;           /* IgnoreRule */
     const char *service_account; /* In `namespace`. */
     ObjectReference kubeconfig;  /* A child's Secret that leads to another cluster. */
 

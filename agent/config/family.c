@@ -146,19 +146,32 @@ static void add_kustomization(Resolver *self, const Entry *parent, const Node *d
     map_put(self->arena, &self->entries_by_name, member->config.name, entry);
 }
 
+/* An account's limits would mean nothing if its app could reach into other namespaces. */
+static bool is_allowed(Resolver *self, const Entry *parent, const Node *document) {
+    const AppConfig *app = &parent->member.config;
+    const char *own = app->namespace ? app->namespace : "default";
+    if (!app->service_account || text_equal(flux_identity(document).namespace, own))
+        return true;
+    add_note(self, parent,
+             error_at(&document->origin,
+                      "this %s is refused: an app with a service account may define it only in the "
+                      "namespace %s",
+                      NODE_TEXT(document, "kind"), own));
+    return false;
+}
+
 static void read_documents(Resolver *self, Entry *entry) {
+    /* An app that is refused now keeps the children of its last render. */
     const Vector *documents =
-        entry->member.refusal
-            ? NULL
-            : self->query->documents_of(self->query->context, entry->member.config.name);
+        self->query->documents_of(self->query->context, entry->member.config.name);
     entry->rendered = documents != NULL;
     if (!documents)
         return;
     VECTOR_EACH (const Node, document, documents)
-        if (document_type(document) == DOCUMENT_GIT_REPOSITORY)
+        if (document_type(document) == DOCUMENT_GIT_REPOSITORY && is_allowed(self, entry, document))
             add_repository(self, document);
     VECTOR_EACH (const Node, document, documents)
-        if (document_type(document) == DOCUMENT_KUSTOMIZATION)
+        if (document_type(document) == DOCUMENT_KUSTOMIZATION && is_allowed(self, entry, document))
             add_kustomization(self, entry, document);
 }
 
@@ -178,6 +191,7 @@ static void choose_source(Resolver *self, Entry *entry) {
         member->source = entry->parent->member.source;
         member->config.source = entry->parent->member.config.source;
         member->config.source_ignore = entry->parent->member.config.source_ignore;
+        member->undefined_source = full_name(self, flux_source_reference(entry->document));
         entry->guessed = !is_bootstrap_reference(entry->document);
         return;
     }

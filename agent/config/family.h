@@ -9,7 +9,9 @@ typedef struct {
     const char *refusal; /* Why it cannot run, or NULL. */
     /* Its GitRepository; NULL if it is on the source of the root. */
     const FluxSource *source;
-    /* No document defines its sourceRef, but an app that has not been rendered yet still may. */
+    /* The full name of its sourceRef, if no document defines that. */
+    const char *undefined_source;
+    /* An app that has not been rendered yet still may. */
     bool source_in_doubt;
 } FamilyMember;
 

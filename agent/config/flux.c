@@ -49,7 +49,11 @@ static bool is_object_name(const char *text) {
 
 /* Most settings end up in status, in the ledger or in messages. */
 static Error *refuse_secrets(const Node *node) {
-    if (TEXT_IS_ONE_OF(node->key, "substitute", "commonMetadata", "url"))
+    if (TEXT_IS_ONE_OF(node->key, "substitute", "commonMetadata"))
+        return NULL;
+    /* Messages hide the credentials in a URL, though not its other parts. */
+    if (text_equal(node->key, "url") && text_contains(node_text(node), "@") &&
+        text_starts_with(node_text(node), "http"))
         return NULL;
     if (node_is_scalar(node) && node->flags)
         return error_at(&node->origin, "this setting cannot come from a secret");
@@ -62,8 +66,9 @@ static Error *read_spec(Arena *arena, const Field *table, const Node *document, 
     const Node *spec = node_find(document, "spec");
     if (!spec)
         return error_at(&document->origin, "this %s has no spec", NODE_TEXT(document, "kind"));
+    AUTO_ERROR Error *error = fields_read(&(Reading){.arena = arena}, table, spec, target);
     TRY(refuse_secrets(spec));
-    return fields_read(&(Reading){.arena = arena}, table, spec, target);
+    return TAKE(error);
 }
 
 static AppConfig inherit(const AppConfig *parent) {
@@ -107,14 +112,7 @@ static Error *check_deletion_policy(const AppConfig *app) {
         "Remove it. The objects of a removed Kustomization stay until `syncctl prune --confirm`.");
 }
 
-/* An account's limits would mean nothing if its app could start one that is free of them. */
-static Error *check_tenancy(const AppConfig *parent, const AppConfig *child) {
-    if (parent->service_account && !text_equal(parent->namespace, child->namespace))
-        return error_at(
-            &child->origin,
-            "this Kustomization must be in the namespace of the service account that %s "
-            "runs as",
-            parent->name);
+static Error *check_variable_sources(const AppConfig *child) {
     VECTOR_EACH (const ObjectReference, reference, &child->substitute_from)
         if (reference->namespace)
             return error_at(&reference->origin, "substituteFrom takes no namespace in Flux");
@@ -135,22 +133,23 @@ Error *flux_read_kustomization(Arena *arena, const AppConfig *parent, const Node
     out->namespace = identity.namespace;
     out->origin = document->origin;
     out->definition = node_find(document, "spec");
-    TRY(read_spec(arena, flux_app_fields, document, out));
+    Error *error = read_spec(arena, flux_app_fields, document, out);
+    out->service_account = text_or(out->service_account, parent->service_account);
+    if (node_count(node_find(out->definition, "kubeConfig")) > 0)
+        out->kubeconfig.namespace = identity.namespace;
+    TRY(error);
 
-    /* Watches make the periodic pass needless, so the interval only gives the default timeout. */
     if (out->interval > 0 && node_is_nothing(node_find(out->definition, "timeout")))
         out->timeout = out->interval > 2 * FLUX_TIMEOUT_MARGIN ? out->interval - FLUX_TIMEOUT_MARGIN
                                                                : FLUX_TIMEOUT_MARGIN;
-    out->interval = 0;
-    if (node_count(node_find(out->definition, "kubeConfig")) > 0)
-        out->kubeconfig.namespace = identity.namespace;
+
     VECTOR_EACH (ObjectReference, dependency, &out->depends_on) {
         dependency->namespace = text_or(dependency->namespace, identity.namespace);
         dependency->name = flux_full_name(arena, parent->name, dependency);
     }
     out->covers_children = drop_checks_of_documents(&out->health_checks) || out->wait;
     TRY(check_deletion_policy(out));
-    return check_tenancy(parent, out);
+    return check_variable_sources(out);
 }
 
 static const Field verify_fields[] = {

@@ -47,7 +47,7 @@ void daemon_unobserve(Daemon *daemon, const DaemonObserver *observer) {
 }
 
 bool daemon_is_at_rest(const Daemon *daemon) {
-    if (timer_is_running(&daemon->review_timer) || lookouts_are_busy())
+    if (timer_is_running(&daemon->review_timer) || expansions_are_busy(daemon))
         return false;
     VECTOR_EACH (const App, app, &daemon->apps)
         if (!app_is_at_rest(app))

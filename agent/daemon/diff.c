@@ -6,6 +6,7 @@
 
 #include "agent/daemon/cluster.h"
 #include "agent/daemon/comparison.h"
+#include "agent/daemon/expansion.h"
 #include "agent/daemon/mapping_preview.h"
 #include "transform/base/text.h"
 
@@ -193,7 +194,7 @@ static bool apps_are_known(const Daemon *daemon) {
     VECTOR_EACH (const App, app, &daemon->apps)
         if (daemon->mode != RUN_DAEMON && !app_is_at_rest(app))
             return false;
-    return true;
+    return daemon->mode == RUN_DAEMON || !expansions_are_busy(daemon);
 }
 
 void diff_advance(Diff *diff) {

@@ -96,8 +96,12 @@ static Cluster *former_cluster(const App *app, const App *root) {
 /* Leaves the source or the cluster NULL while it is not known. */
 static Error *find_places(Expansion *expansion, const App *root, const FamilyMember *member,
                           AppDefinition *definition) {
+    const App *app = daemon_app(expansion->daemon, member->config.name);
     if (member->refusal)
         return error_new(ERROR_INVALID, "%s", member->refusal);
+    /* Its path means something else in the parent's repository, and its objects would be pruned. */
+    if (member->undefined_source && app && text_equal(app->record.source, member->undefined_source))
+        return error_at(&member->config.origin, "no document defines its GitRepository any more");
     if (member->source)
         TRY(annex_source(&expansion->annex, expansion->lookout, member->source,
                          &definition->source));
@@ -124,8 +128,12 @@ static void put_member(Expansion *expansion, const App *root, const FamilyMember
         definition.source = app && app->source ? app->source : root->source;
         definition.cluster = former_cluster(app, root);
     }
+    /* A refused app may only be lodging on the root's source: the ledger keeps its own. */
+    AUTO_FREE char *own_source = refusal && app ? must_strdup(app->record.source) : NULL;
     renderer_choose(expansion->daemon, &definition, refusal);
-    app_put(expansion->daemon, &definition);
+    App *put = app_put(expansion->daemon, &definition);
+    if (own_source)
+        text_replace(&put->record.source, own_source);
 }
 
 /* A child is gone once its parent's documents are known and no document defines it. */
@@ -213,6 +221,13 @@ void expansions_review(Daemon *daemon) {
         if (app->config && app->config->expand && app->started_for && !pass_is_busy(app->pass) &&
             !app_pass_is_due(app) && !expansion_knows(app))
             renderer_recall(app);
+}
+
+bool expansions_are_busy(const Daemon *daemon) {
+    VECTOR_EACH (const Expansion, expansion, &daemon->expansions)
+        if (expansion->outdated)
+            return true;
+    return lookouts_are_busy();
 }
 
 static void expansion_free(Expansion *expansion) {

@@ -10,6 +10,8 @@
 void expansions_configure(Daemon *daemon);
 /* The first step of a review: adds, redefines and retires children. */
 void expansions_review(Daemon *daemon);
+/* Whether apps are about to come, or to change because of what has been read from a cluster. */
+bool expansions_are_busy(const Daemon *daemon);
 /* Call it after the apps are freed, and before the clusters and sources are. */
 void expansions_free(Daemon *daemon);
 

@@ -24,6 +24,8 @@ typedef struct {
     bool listed; /* The watch's current list has had the object. */
 
     KubeCall *call;
+    Timer retry_timer;
+    unsigned failures;
     bool awaited;  /* Its lookouts wait for the call, whatever it finds. */
     bool outdated; /* The call may have left before a change. */
     Arena values_arena;
@@ -43,7 +45,7 @@ struct Lookout {
 
 static Vector all_followed;
 
-static void read_object(Followed *followed);
+static void read_object(void *context);
 
 static Node *decode_values(Arena *arena, const Followed *followed, const Node *object) {
     Node *values = node_new(arena, NODE_MAP, NULL);
@@ -71,7 +73,15 @@ static bool take_reply(Followed *followed, KubeReply *reply) {
             : TAKE(reply->error);
     if (reply->fault == KUBE_OK)
         error = json_parse(&scratch, reply->body, reply->body_length, &object);
-    if (error && error->kind == ERROR_TRANSIENT && followed->values)
+    if (reply->fault == KUBE_OK &&
+        !text_equal(NODE_TEXT(object, "metadata", "name"), followed->object.name)) {
+        error_free(error);
+        error = error_new(ERROR_TRANSIENT, "the answer is not the object");
+        object = NULL;
+    }
+    bool may_pass = error && error->kind == ERROR_TRANSIENT;
+    followed->failures = may_pass ? followed->failures + 1 : 0;
+    if (may_pass && followed->values)
         return false;
 
     Arena arena = {0};
@@ -95,6 +105,10 @@ static void on_read(void *context, KubeReply *reply) {
         read_object(followed);
         return;
     }
+    if (followed->failures > 0)
+        timer_start(&followed->retry_timer,
+                    backoff_delay(followed->failures, 250 * MILLISECONDS, 5 * SECONDS), read_object,
+                    followed);
     if (changed || followed->awaited) {
         VECTOR_EACH (Lookout, lookout, &followed->lookouts)
             timer_start(&lookout->notice, 0, lookout->callback, lookout->context);
@@ -102,7 +116,9 @@ static void on_read(void *context, KubeReply *reply) {
     followed->awaited = false;
 }
 
-static void read_object(Followed *followed) {
+static void read_object(void *context) {
+    Followed *followed = context;
+    timer_stop(&followed->retry_timer);
     followed->outdated = followed->call != NULL;
     if (followed->call)
         return;
@@ -162,6 +178,7 @@ static void followed_free(Followed *followed) {
         vector_clear(&all_followed);
     kube_watch_stop(followed->watch);
     kube_cancel(followed->call);
+    timer_stop(&followed->retry_timer);
     error_free(followed->error);
     vector_clear(&followed->lookouts);
     arena_free(&followed->values_arena);

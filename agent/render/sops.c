@@ -1,7 +1,6 @@
 #include "agent/render/sops.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "agent/render/sops_keys.h"
 #include "agent/system/heartbeat.h"
@@ -74,6 +73,7 @@ static Error *decrypt_document(const Sops *sops, Node *document) {
     TRY(yaml_resolve(arena, node_find(document, "sops")));
     TRY(sops_keys_vet_section(arena, node_find(document, "sops"), &section));
     node_remove(node_find(document, "sops"));
+    TRY(sops_keys_refuse_lookalikes(document));
     remove_comments(document);
     Vector originals = {0};
     Node *request = copy_ciphertexts(arena, document, &originals);
@@ -156,11 +156,8 @@ static Error *vet_file(Arena *arena, const char *name, const Buffer *content,
     }
     bool wraps_bytes = node_count(document) == 2 && node_text(node_find(document, "data"));
     *out_format = wraps_bytes && !text_ends_with(name, ".json") ? SOPS_BINARY : SOPS_JSON;
-    /* sops would read "SOPS" as its section too. */
-    NODE_EACH (value, document)
-        if (value != section && strcasecmp(value->key, "sops") == 0)
-            return error_new(ERROR_INVALID, "it has a second sops section");
     node_remove(section);
+    TRY(sops_keys_refuse_lookalikes(document));
     TRY(sops_keys_vet_section(arena, section, &section));
     node_put(arena, document, "sops", section);
     json_write(out, document, 0);

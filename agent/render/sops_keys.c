@@ -1,5 +1,6 @@
 #include "agent/render/sops_keys.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "transform/base/text.h"
@@ -45,6 +46,24 @@ Error *sops_keys_vet_section(Arena *arena, const Node *section, Node **out_secti
                           "syncd uses neither PGP nor a key service. Add an age recipient to "
                           ".sops.yaml, and run `sops updatekeys` on the file.");
     *out_section = vetted;
+    return NULL;
+}
+
+/* Go's JSON reader matches keys whatever their case, and takes a long s for an s. */
+static bool reads_as_sops(const char *key) {
+    for (const char *letter = "sops"; *letter; letter++) {
+        if (*letter == 's' && text_starts_with(key, "ſ"))
+            key += strlen("ſ");
+        else if (tolower((unsigned char)*key++) != *letter)
+            return false;
+    }
+    return !*key;
+}
+
+Error *sops_keys_refuse_lookalikes(const Node *document) {
+    NODE_EACH (value, document)
+        if (reads_as_sops(value->key))
+            return error_new(ERROR_INVALID, "it has a second sops section");
     return NULL;
 }
 

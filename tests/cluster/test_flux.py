@@ -1,5 +1,6 @@
 """A Flux repository, as it stands."""
 import contextlib
+import signal
 
 import pytest
 
@@ -122,6 +123,12 @@ def test_a_git_repository_with_a_secret(agent, root, repo, make, kube, tmp_path)
         agent.start().wait_synced(commit, f"{root}/{make.namespace}/tenant")
     assert kube.names("ConfigMap") == {"a"} and "hidden-91d2" not in agent.log()
 
+    repo.commit({"sources/other.yaml": make.secret("login", username="ci")})
+    for _ in range(2):
+        agent.restart().sync(expect=1)
+        assert "GitRepository" in agent.app_status(f"{root}/{make.namespace}/tenant")["message"]
+    assert kube.names("ConfigMap") == {"a"}
+
 
 def test_a_git_repository_cannot_name_the_host(agent, root, repo, make, kube, tmp_path):
     other = Repository(tmp_path / "other")
@@ -190,3 +197,46 @@ def test_a_cluster_moves_from_flux_untouched(agent, root, repo, make, kube, audi
     repo.commit({"shop/all.yaml": [*objects[:2], make.config_map("a", k="2")]})
     agent.once()
     assert kube.data("a") == {"k": "2"}
+
+
+def test_a_dry_run_shows_the_children(agent, root, repo, make, kube):
+    repo.commit({"app/child.yaml": kustomization("child", "child"),
+                 "child/a.yaml": make.config_map("planned")})
+    assert "planned" in agent.once("--dry-run", expect=1).stdout
+    assert "planned" in agent.ctl("diff", expect=1).stdout
+    assert not kube.exists("ConfigMap/planned")
+
+
+def test_children_follow_a_reload(agent, root, repo, make, kube):
+    kube.apply(make.config_map("site", COLOUR="red"))
+    repo.commit({"app/child.yaml": kustomization("child", "child", make.namespace, postBuild={
+                     "substituteFrom": [{"kind": "ConfigMap", "name": "site"}]}),
+                 "child/a.yaml": make.config_map("a", text="${COLOUR} ${SIZE:=small}")})
+    agent.start().sync()
+    child = f"{root}/{make.namespace}/child"
+
+    def reload():
+        agent.write_config()
+        agent.daemon.send_signal(signal.SIGHUP)
+
+    agent.config["variables"] = {"SIZE": "large"}
+    reload()
+    agent.wait_until(lambda: kube.data("a") == {"text": "red large"})
+    agent.config["apps"] = {}
+    reload()
+    agent.wait_finding("HeldPrune", child)
+    assert kube.exists("ConfigMap/a")
+
+
+def test_depending_on_a_parent_that_waits_covers_its_children(agent, root, repo, make, kube):
+    repo.commit({
+        "app/all.yaml": [kustomization("parent", "parent", wait=True),
+                         kustomization("later", "later", dependsOn=[{"name": "parent"}])],
+        "parent/child.yaml": kustomization("child", "child", wait=True),
+        "child/web.yaml": make.deployment("web"), "later/a.yaml": make.config_map("a")})
+    agent.start().wait_until(
+        lambda: f"{root}/child" in agent.app_status(f"{root}/later").get("message", "")
+        and kube.exists("Deployment/web"))
+    assert not kube.exists("ConfigMap/a")
+    kube.finish_rollout("Deployment/web")
+    agent.wait_synced(app=f"{root}/later")

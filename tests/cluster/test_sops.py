@@ -1,5 +1,6 @@
 """Decryption, with the real sops and age."""
 import base64
+import json
 import shutil
 import socket
 
@@ -120,6 +121,8 @@ def test_other_keys_of_a_file_are_not_tried(agent, repo, make, kube, key, tmp_pa
         repo.commit({"app/kustomization.yaml": {
             "secretGenerator": [{"name": "a", "files": ["a.yaml"]}]}})
         assert "age keys" in agent.once(expect=1).output
+        repo.commit({"app/a.yaml": json.dumps({**document, "\u017fOPS": document["sops"]})})
+        assert "second sops section" in agent.once(expect=1).output
         vault.setblocking(False)
         with pytest.raises(BlockingIOError):
             vault.accept()

@@ -52,6 +52,13 @@ static const Case cases[] = {
          APP("c", "x", "decryption: {keyFile: /k}") APP("d", "other", "")
              REPOSITORY("other", ELSEWHERE ", include: [a]") "]",
      "{site/a: deletionPolicy, site/b: '\"helm\"', site/c: '\"keyFile\"', site/d: include}", NULL},
+    {"an account confines an app's documents to its namespace",
+     "{site: [" APP("a, namespace: team", "x",
+                    "serviceAccountName: ci") "], site/team/a: [" REPOSITORY("x", ELSEWHERE) "]}",
+     "site/team/a: fleet", "only in the namespace team"},
+    {"a refused app keeps its children",
+     "{site: [" APP("a", "x", "wiat: true") "], site/a: [" APP("b", "x", "") "]}",
+     "{site/a: wiat, site/b: fleet}", NULL},
     {"a name cannot pose as another", "site: [" APP("a/b", "x", "") "]", "{}",
      "cannot be the name"},
 };
@@ -97,7 +104,19 @@ static void test_families(UNUSED void **state) {
         check(&cases[i]);
 }
 
+static void test_a_child_cannot_shed_its_account(UNUSED void **state) {
+    AUTO_ARENA Arena arena = {0};
+    const Node *documents = tree_of(&arena, "[" APP("a", "x", "serviceAccountName: ''") "]");
+    AppConfig parent = {.name = "site", .service_account = "ci"};
+    AppConfig child;
+    assert_succeeds(flux_read_kustomization(&arena, &parent, node_at(documents, 0), &child));
+    assert_string_equal(child.service_account, "ci");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_families)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_families),
+        cmocka_unit_test(test_a_child_cannot_shed_its_account),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
