@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "transform/base/text.h"
 
@@ -43,16 +44,16 @@ static Error *check_source(const SourceConfig *source, const Node *entry) {
     return error_locate(error_wrap(source_config_check(source), "%s", entry->key), &entry->origin);
 }
 
-/* With no key named, sops's own conventions are followed. */
 static void default_age_key(Arena *arena, Decryption *decryption) {
     if (!decryption->enabled || decryption->age_key.file || decryption->secret.name)
         return;
     const char *credentials = getenv("CREDENTIALS_DIRECTORY");
     const char *file = getenv("SOPS_AGE_KEY_FILE");
+    const char *credential = credentials ? arena_format(arena, "%s/age-key", credentials) : NULL;
     if (!text_is_empty(file))
         decryption->age_key.file = arena_strdup(arena, file);
-    else if (!text_is_empty(credentials))
-        decryption->age_key.file = arena_format(arena, "%s/age-key", credentials);
+    else if (credential && access(credential, F_OK) == 0)
+        decryption->age_key.file = credential;
 }
 
 static Error *link_app(Config *config, const Node *root, AppConfig *app) {

@@ -127,9 +127,15 @@ static void check_program(Checklist *list, const char *program, const char *app)
 
 static void check_programs(Checklist *list, const Config *config) {
     const char *decrypting_app = NULL;
-    VECTOR_EACH (const AppConfig, app, &config->apps)
+    const char *helm_app = NULL;
+    VECTOR_EACH (const AppConfig, app, &config->apps) {
         if (app->decryption.enabled)
             decrypting_app = app->name;
+        if (app->helm)
+            helm_app = app->name;
+    }
+    if (helm_app)
+        check_program(list, "helm", helm_app);
     if (decrypting_app)
         check_program(list, "sops", decrypting_app);
 }

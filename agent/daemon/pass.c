@@ -16,6 +16,7 @@ void pass_stop_work(Pass *pass) {
     kube_refresh_cancel(TAKE(pass->refresh));
     rollout_cancel(TAKE(pass->rollout));
     health_wait_cancel(TAKE(pass->health_wait));
+    timer_stop(&pass->discovery_timer);
     timer_stop(&pass->timer);
 }
 

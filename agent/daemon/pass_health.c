@@ -91,6 +91,37 @@ static void on_verdict(void *context, const Health *verdict) {
         fail_health(pass, "has failed");
 }
 
+static void start_watching(Pass *pass);
+
+static void on_discovered(void *context, Error *error) {
+    Pass *pass = context;
+    pass->refresh = NULL;
+    error_free(error);
+    start_watching(pass);
+}
+
+static void discover(void *context) {
+    Pass *pass = context;
+    pass->refresh = kube_discovery_refresh(pass->app->cluster->discovery, on_discovered, pass);
+}
+
+/* A health check may name a kind that an operator has yet to install. */
+static void start_watching(Pass *pass) {
+    App *app = pass->app;
+    AUTO_ARENA Arena arena = {0};
+    Vector subjects = {0};
+    AUTO_ERROR Error *error = app->config->wait ? NULL : add_health_checks(&arena, app, &subjects);
+    if (error) {
+        on_verdict(pass, &(Health){HEALTH_IN_PROGRESS, error->message});
+        timer_start(&pass->discovery_timer, cluster_retry_delay(pass->failures++), discover, pass);
+        return;
+    }
+    if (app->config->wait)
+        add_own_objects(&arena, app, &subjects);
+    pass->health_wait = health_wait_start(app->cluster->client, app->impersonate, &subjects, false,
+                                          on_verdict, pass);
+}
+
 void pass_wait_for_health(Pass *pass) {
     App *app = pass->app;
     const AppConfig *config = app->config;
@@ -99,18 +130,7 @@ void pass_wait_for_health(Pass *pass) {
         pass_become_ready(pass);
         return;
     }
-    AUTO_ARENA Arena arena = {0};
-    Vector subjects = {0};
-    Error *error = config->wait ? NULL : add_health_checks(&arena, app, &subjects);
-    if (error) {
-        pass->stage = PASS_FAILED;
-        pass_report_failure(pass, error);
-        return;
-    }
-    if (config->wait)
-        add_own_objects(&arena, app, &subjects);
     pass->stage = PASS_WAITING;
     timer_start(&pass->timer, config->timeout, on_timeout, pass);
-    pass->health_wait = health_wait_start(app->cluster->client, app->impersonate, &subjects, false,
-                                          on_verdict, pass);
+    start_watching(pass);
 }

@@ -37,6 +37,7 @@ struct Pass {
     HealthWait *health_wait;
     bool has_timed_out;
     Timer timer;
+    Timer discovery_timer; /* While a health check names a kind that is not served. */
     unsigned failures;
     KubeFault fault; /* Of the last rollout. */
     KubeFault previous_fault;

@@ -42,11 +42,12 @@ def test_a_timeout_fails_and_prunes_nothing(agent, repo, make, kube):
 
 
 def test_health_checks_wait_for_what_they_name(agent, repo, make, kube):
-    kube.install_crd(make.crd())
     agent.settings["healthChecks"] = [{"kind": "Widget", "apiVersion": f"{make.group}/v1",
                                        "name": "theirs", "namespace": make.namespace}]
     commit = release(repo, make, 1)
-    agent.start().wait_until(lambda: "theirs" in agent.app_status().get("message", ""))
+    agent.start().wait_until(lambda: "kind Widget" in agent.app_status().get("message", ""))
+    kube.install_crd(make.crd())
+    agent.wait_until(lambda: "theirs" in agent.app_status().get("message", ""))
     kube.apply(make.widget("theirs"))
     agent.wait_synced(commit)
 
