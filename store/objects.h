@@ -40,6 +40,7 @@ enum {
     OBJECT_PRUNE_CONFIRMED = 1 << 3,
     OBJECT_NEEDS_CARE = 1 << 4,     /* Its live state changes what may be sent: read it first. */
     OBJECT_PRUNE_INSISTED = 1 << 5, /* By a person, who saw why it was held. */
+    OBJECT_AUTOSCALED = 1 << 6,     /* An autoscaler targeted it, when that was last asked. */
 };
 
 /* The columns of `objects` in migrations/. The strings are borrowed. */

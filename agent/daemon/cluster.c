@@ -45,6 +45,7 @@ void cluster_free(Cluster *cluster) {
     kube_client_free(cluster->client);
     map_clear(&cluster->claims);
     vector_clear(&cluster->named_kinds);
+    arena_free(&cluster->crd_arena);
     error_free(cluster->error);
     free(cluster->name);
     free(cluster);

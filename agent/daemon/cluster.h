@@ -16,6 +16,8 @@ struct Cluster {
     Error *error; /* Why it cannot be used just now, or NULL. */
     Map claims;   /* Object key to the first Claim on that object. */
 
+    Arena crd_arena;
+    Map crd_marks;      /* Of each watched CRD, by name, as last seen. */
     Vector named_kinds; /* KubeKinds whose names the ledger is known to have. */
     KubeRefresh *refresh;
     Timer retry_timer;

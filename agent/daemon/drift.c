@@ -16,7 +16,13 @@ enum {
     /* Someone who keeps removing a field leaves no name, and so can never win a contest. */
     REPAIRS_BEFORE_SLOWING = 100,
 };
+/* The server takes a moment to use a CRD's new schema. */
+#define SCHEMA_LAG (500 * MILLISECONDS)
 #define REPAIR_WINDOW (10 * SECONDS)
+
+static bool is_held(const Claim *claim) {
+    return claim->judged && (claim->finding_types & FINDING_BIT(FINDING_HELD_PRUNE));
+}
 
 static bool is_enforced(const Claim *claim) {
     return claim->record.standing == STANDING_ENFORCED && claim->app->config;
@@ -32,7 +38,10 @@ static bool needs_fresh_look(const Claim *claim) {
 }
 
 static void note_state(Claim *claim, uint64_t fingerprint) {
-    if (claim->awaited) {
+    bool voids_hold = is_held(claim) && fingerprint != claim->record.fingerprint;
+    if (voids_hold)
+        claim->judged = false;
+    if (claim->awaited || voids_hold) {
         claim->app->prune_wanted = true;
         daemon_review(claim->app->daemon);
     }
@@ -57,11 +66,6 @@ static void on_object(void *context, const KubeKind *kind, KubeEvent event, Node
          claim = claim->next) {
         claim->listed = true;
         note_state(claim, event == KUBE_DELETED ? 0 : claim_fingerprint(claim, object));
-        if (event == KUBE_DELETED && claim->record.standing == STANDING_STALE && claim->judged) {
-            claim->judged = false;
-            claim->app->prune_wanted = true;
-            daemon_review(cluster->daemon);
-        }
     }
 }
 
@@ -116,6 +120,28 @@ static void on_failed(void *context, const KubeKind *kind, const char *namespace
     each_claim_of(cluster, kind, namespace, doubt_unless_verified);
 }
 
+static void on_retry_due(void *context) {
+    App *app = context;
+    MAP_EACH (slot, &app->claims) {
+        Claim *claim = slot->value;
+        if (claim->awaits_retry)
+            claim_doubt(claim);
+        claim->awaits_retry = false;
+    }
+}
+
+static void doubt_later(Claim *claim, uint64_t delay) {
+    App *app = claim->app;
+    claim->awaits_retry = true;
+    if (!timer_is_running(&app->retry_timer))
+        timer_start(&app->retry_timer, delay, on_retry_due, app);
+}
+
+static void doubt_twice(Claim *claim) {
+    claim_doubt(claim);
+    doubt_later(claim, SCHEMA_LAG);
+}
+
 static const char *crd_name_of(Arena *arena, const KubeKind *kind) {
     return arena_format(arena, "%s.%s", kind->plural, kind->group);
 }
@@ -131,7 +157,7 @@ static void doubt_resources(Cluster *cluster, const char *crd_name, uint64_t mar
                 continue;
             const KubeKind *kind = claim_ref(claim).kind;
             if (kind && text_equal(crd_name_of(&arena, kind), crd_name))
-                claim_doubt(claim);
+                doubt_twice(claim);
         }
     }
 }
@@ -140,8 +166,26 @@ void drift_doubt_resources_of(Cluster *cluster, const char *crd_name) {
     doubt_resources(cluster, crd_name, 0);
 }
 
+void drift_doubt_autoscaled(Cluster *cluster, const char *namespace) {
+    MAP_EACH (slot, &cluster->claims)
+        for (Claim *claim = slot->value; claim; claim = claim->next)
+            if ((claim->record.flags & OBJECT_AUTOSCALED) &&
+                text_equal(claim->record.id.namespace, namespace))
+                claim_doubt(claim);
+}
+
 static void on_crd(void *context, Node *crd) {
-    doubt_resources(context, NODE_TEXT(crd, "metadata", "name"), crd_mark(crd));
+    Cluster *cluster = context;
+    const char *name = NODE_TEXT(crd, "metadata", "name");
+    uint64_t mark = crd_mark(crd);
+    uint64_t *last = map_get(&cluster->crd_marks, name);
+    doubt_resources(cluster, name, last && *last != mark ? 0 : mark);
+    if (!last) {
+        last = ARENA_NEW(&cluster->crd_arena, uint64_t);
+        map_put(&cluster->crd_arena, &cluster->crd_marks, arena_strdup(&cluster->crd_arena, name),
+                last);
+    }
+    *last = mark;
 }
 
 static const WatchesHandlers handlers = {on_list_begun, on_object, on_list_complete, on_failed,
@@ -151,16 +195,18 @@ static WatchNeed need_of(const Claim *claim) {
     return (WatchNeed){
         .kind = claim_ref(claim).kind,
         .namespace = claim->record.id.namespace,
-        .labelled = !claim->app->config->observe,
+        .labelled = !claim->app->config || !claim->app->config->observe,
         .impersonate = claim->app->impersonate,
     };
 }
 
 static bool is_followed(const Claim *claim) {
     const App *app = claim->app;
-    if (!is_enforced(claim) || app->daemon->standby)
+    if (app->daemon->standby)
         return false;
-    return app->daemon->mode == RUN_DAEMON || !claim->verified;
+    if (app->daemon->mode == RUN_DAEMON)
+        return is_enforced(claim) || is_held(claim);
+    return is_enforced(claim) && !claim->verified;
 }
 
 static void want_watches(Cluster *cluster, Arena *arena, const Claim *claim) {
@@ -168,7 +214,7 @@ static void want_watches(Cluster *cluster, Arena *arena, const Claim *claim) {
     if (!need.kind || !(need.kind->verbs & KUBE_VERB_WATCH))
         return;
     watches_want(cluster->watches, &need);
-    if (!claim->record.schema_mark || cluster->daemon->mode != RUN_DAEMON)
+    if (group_is_builtin(need.kind->group) || cluster->daemon->mode != RUN_DAEMON)
         return;
     const KubeKind *crds = kube_discovery_find_preferred(cluster->discovery, "apiextensions.k8s.io",
                                                          "CustomResourceDefinition");
@@ -188,7 +234,7 @@ void drift_update_watches(Cluster *cluster) {
             if (!is_followed(claim))
                 continue;
             want_watches(cluster, &arena, claim);
-            if (!claim->verified)
+            if (is_enforced(claim) && !claim->verified)
                 vector_push(&arena, &unverified, claim);
         }
     }
@@ -210,16 +256,6 @@ static void pause_repairs(App *app, uint64_t delay) {
         timer_start(&app->repair_timer, delay, on_pause_ended, app);
 }
 
-static void on_retry_due(void *context) {
-    App *app = context;
-    MAP_EACH (slot, &app->claims) {
-        Claim *claim = slot->value;
-        if (claim->awaits_retry)
-            claim_doubt(claim);
-        claim->awaits_retry = false;
-    }
-}
-
 static void note_failed_repair(Claim *claim, const ErrandResult *result) {
     App *app = claim->app;
     claim->verified = true;
@@ -237,10 +273,8 @@ static void note_failed_repair(Claim *claim, const ErrandResult *result) {
         cluster_refresh(app->cluster);
     if (result->error->kind == ERROR_INVALID && result->fault != KUBE_ADMISSION_DENIED)
         return;
-    claim->awaits_retry = true;
-    if (!timer_is_running(&app->retry_timer))
-        timer_start(&app->retry_timer, cluster_retry_delay(app->repair_failures++), on_retry_due,
-                    app);
+    app->repair_failures += !timer_is_running(&app->retry_timer);
+    doubt_later(claim, cluster_retry_delay(app->repair_failures));
 }
 
 static void count_repair(App *app) {

@@ -12,3 +12,5 @@ bool drift_is_busy(const App *app);
 void drift_stop(App *app);
 /* A CRD has changed, which can hide or reveal leaves of its resources with no event. */
 void drift_doubt_resources_of(Cluster *cluster, const char *crd_name);
+/* An autoscaler has gone, so git's replicas may count again. */
+void drift_doubt_autoscaled(Cluster *cluster, const char *namespace);

@@ -89,7 +89,9 @@ static void on_autoscalers(void *context, KubeReply *reply) {
         errand_finish(errand, reply->fault, error_as(TAKE(reply->error), ERROR_TRANSIENT));
         return;
     }
-    errand->autoscaler = AUTOSCALER_ABSENT;
+    const Claim *claim = errand_claim(errand);
+    bool had_one = list && claim && (claim->record.flags & OBJECT_AUTOSCALED);
+    errand->autoscaler = had_one ? AUTOSCALER_GONE : AUTOSCALER_ABSENT;
     NODE_EACH (autoscaler, node_find(list, "items"))
         if (targets_object(autoscaler, &errand->id))
             errand->autoscaler = AUTOSCALER_PRESENT;

@@ -111,21 +111,19 @@ bool errand_may_write_unread(Errand *errand) {
     return node_equal(before, NODE_GET(errand->wanted, "spec", "replicas"));
 }
 
-static const char *locate_in_other_app(void *context, const char *manager, const char *path_text) {
+static const Node *declared_by_other_app(void *context, const char *manager,
+                                         const char *path_text) {
     Errand *errand = context;
-    Arena *arena = &errand->arena;
     for (const Claim *other = first_claim(errand); other; other = other->next) {
-        if (!text_equal(other->app->manager, manager))
+        if (!text_equal(other->app->manager, manager) ||
+            other->record.standing != STANDING_ENFORCED)
             continue;
         Node *tree = NULL;
         Path path;
-        AUTO_ERROR Error *error = claim_tree(other, arena, &tree);
+        AUTO_ERROR Error *error = claim_tree(other, &errand->arena, &tree);
         if (!error)
-            error = path_parse(arena, path_text, 0, &path);
-        const Node *leaf = error ? NULL : path_find_first(tree, &path);
-        if (leaf && leaf->origin.file)
-            return arena_format(arena, "%s:%u", leaf->origin.file, leaf->origin.line);
-        return "being applied";
+            error = path_parse(&errand->arena, path_text, 0, &path);
+        return error ? NULL : path_find_first(tree, &path);
     }
     return NULL;
 }
@@ -182,9 +180,11 @@ void errand_plan(Errand *errand) {
         .skips_status = errand->ref.kind->has_status && !app->record.is_mapping,
         .exclusive = app->config->exclusive,
         .adopting = claim && claim->adopting,
+        .is_recovered = claim && claim->record.standing == STANDING_RECOVERED,
+        .was_refused = errand->was_refused,
         .autoscaler = errand->autoscaler,
         .exemptions = exemptions_of(errand),
-        .locate = locate_in_other_app,
+        .declared_by = declared_by_other_app,
         .context = errand,
     };
     errand->plan = plan_object(&errand->arena, &facts);

@@ -153,6 +153,23 @@ static void record_repairs(Errand *errand, const Claim *claim) {
         DAEMON_NOTIFY(app->daemon, drift_repaired, claim, summary);
 }
 
+static unsigned flags_after(const Errand *errand, unsigned before) {
+    unsigned flags = errand->autoscaler == AUTOSCALER_UNKNOWN ? before & OBJECT_AUTOSCALED : 0;
+    if (errand->autoscaler == AUTOSCALER_PRESENT)
+        flags |= OBJECT_AUTOSCALED;
+    if (errand->has_secrets)
+        flags |= OBJECT_HAS_SECRETS;
+    return errand->plan.needs_care ? flags | OBJECT_NEEDS_CARE : flags;
+}
+
+/* A conflict can end with no write, and so with no event to tell the other side. */
+static void doubt_rivals(const Claim *claim) {
+    for (Claim *other = claims_on_object(claim); other; other = other->next)
+        if (other != claim &&
+            (other->errand || (other->finding_types & FINDING_BIT(FINDING_CONFLICT))))
+            claim_doubt(other);
+}
+
 void errand_record(Errand *errand) {
     Claim *claim = errand->order.claim;
     ObjectRecord *record = &claim->record;
@@ -167,8 +184,7 @@ void errand_record(Errand *errand) {
     }
     if (errand->order.target)
         adopt_target(errand, claim);
-    record->flags = (errand->has_secrets ? OBJECT_HAS_SECRETS : 0) |
-                    (errand->plan.needs_care ? OBJECT_NEEDS_CARE : 0);
+    record->flags = flags_after(errand, record->flags);
     record->schema_mark = errand->plan.dropped.count > 0 ? crd_mark(errand->crd) : 0;
     record->fingerprint = errand->live ? claim_fingerprint(claim, errand->live) : 0;
     must_save |= record->tenure != before.tenure || record->flags != before.flags ||
@@ -181,6 +197,8 @@ void errand_record(Errand *errand) {
     claim_set_findings(claim, &errand->result.findings);
     if (errand->result.wrote)
         record_repairs(errand, claim);
+    if (errand->order.target)
+        doubt_rivals(claim);
     claim->verified = true;
     claim->adopting = false;
     claim->lacked_secrets = false;

@@ -31,6 +31,7 @@ struct Errand {
     bool has_read;
     bool is_answer;
     bool created;
+    bool was_refused;
     Bytes sheet;
     Tenure tenure;
     Autoscaler autoscaler;

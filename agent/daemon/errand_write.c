@@ -12,7 +12,11 @@ static void handle_refusal(Errand *errand, KubeReply *reply) {
     bool is_refused = fault == KUBE_INVALID || fault == KUBE_IMMUTABLE;
     bool cannot_try = fault == KUBE_FORBIDDEN || fault == KUBE_NAMESPACE_MISSING ||
                       fault == KUBE_WEBHOOK_UNREACHABLE || fault == KUBE_NOT_FOUND;
-    if (fault == KUBE_STALE || fault == KUBE_FIELD_CONFLICT || (is_refused && !errand->has_read))
+    /* A repair that is invalid gets one more plan, which may find what collides with it. */
+    bool may_collide = fault == KUBE_INVALID && !errand->order.target && !errand->was_refused;
+    errand->was_refused |= may_collide;
+    if (may_collide || fault == KUBE_STALE || fault == KUBE_FIELD_CONFLICT ||
+        (is_refused && !errand->has_read))
         errand_read(errand);
     else if (fault == KUBE_IMMUTABLE && errand->live)
         errand_recreate(errand, TAKE(reply->error));

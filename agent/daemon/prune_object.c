@@ -1,5 +1,6 @@
 /* prune_object.c: the requests that delete or release one stale object. */
 #include "agent/daemon/answer.h"
+#include "agent/daemon/drift.h"
 #include "agent/daemon/mappings.h"
 #include "agent/daemon/pruner.h"
 #include "agent/kube/request.h"
@@ -52,6 +53,8 @@ static void hold(Candidate *candidate, const char *reason, bool can_be_confirmed
     Claim *claim = claim_of(candidate);
     claim_hold_prune(claim, reason, can_be_confirmed);
     claim->judged = true;
+    claim->record.fingerprint = claim_fingerprint(claim, candidate->live);
+    claim->app->cluster->watches_outdated = true;
     pruner_candidate_done(candidate, NULL);
 }
 
@@ -60,6 +63,8 @@ static void forget(Candidate *candidate) {
     App *app = claim->app;
     store_delete_former_uses(app->daemon->store, app->record.name, &claim->record.id);
     app->cluster->watches_outdated = true;
+    if (TEXT_IS_ONE_OF(claim->record.id.group, "autoscaling", "keda.sh"))
+        drift_doubt_autoscaled(app->cluster, claim->record.id.namespace);
     claim_forget(claim);
     pruner_candidate_done(candidate, NULL);
 }
@@ -92,7 +97,8 @@ static void on_removed(void *context, KubeReply *reply) {
         candidate_begin(candidate);
     } else if (deletes || reply->error->kind != ERROR_INVALID) {
         fail(candidate, reply);
-    } else if (claim->record.flags & OBJECT_PRUNE_CONFIRMED) {
+    } else if ((claim->record.flags & OBJECT_PRUNE_CONFIRMED) ||
+               (switches_of(candidate->live) & SWITCH_PRUNE_ALWAYS)) {
         candidate->decision.reason =
             "it cannot do without the app's leaves, and is not the app's to delete";
         abandon(candidate);

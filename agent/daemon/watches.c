@@ -122,6 +122,11 @@ static bool fall_back(Feed *feed) {
 
 static void on_failed(void *context, KubeFault fault, const Error *error) {
     Feed *feed = context;
+    /* Rights to a kind seldom come with rights to its CRD, and an idle agent asks nothing. */
+    if (is_for_crds(feed) && fault == KUBE_FORBIDDEN) {
+        kube_watch_stop(TAKE(feed->watch));
+        return;
+    }
     const Watches *watches = feed->group->watches;
     if (fault == KUBE_FORBIDDEN && fall_back(feed))
         return;

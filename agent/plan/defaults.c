@@ -10,8 +10,7 @@ static const struct {
     const char *key;
     const char *value; /* NULL: any. */
 } default_values[] = {
-    {NULL, "imagePullPolicy", "IfNotPresent"},
-    {NULL, "imagePullPolicy", "Always"},
+
     {NULL, "terminationMessagePath", "/dev/termination-log"},
     {NULL, "terminationMessagePolicy", "File"},
     {NULL, "protocol", "TCP"},
@@ -108,9 +107,19 @@ static bool is_in_table(const Node *node) {
     return false;
 }
 
+static const char *default_pull_policy(const char *image) {
+    const char *last_slash = strrchr(image, '/');
+    const char *name = last_slash ? last_slash + 1 : image;
+    bool is_latest =
+        !strpbrk(name, ":@") || text_ends_with(name, ":latest") || strstr(name, ":latest@");
+    return is_latest ? "Always" : "IfNotPresent";
+}
+
 bool node_is_default(const Node *node) {
     if (node->kind == NODE_NULL || is_in_table(node))
         return true;
+    if (text_equal(node->key, "imagePullPolicy"))
+        return text_equal(node_text(node), default_pull_policy(NODE_TEXT(node->parent, "image")));
     if (text_equal(node->key, "targetPort"))
         return node_equal(node, node_find(node->parent, "port"));
     if (!node_is_map(node) || !node->key)

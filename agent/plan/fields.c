@@ -9,6 +9,8 @@ typedef struct {
     Live *live;
     bool skips_status;
     Buffer path;
+    const Node *absent_part;
+    Place *absent_from;
     Fields found;
 } Pairing;
 
@@ -39,6 +41,10 @@ static void add_field(Pairing *pairing, Node *wanted, Place *place, const Place 
     field->path = arena_copy(arena, pairing->path.data, pairing->path.length);
     field->wanted = wanted;
     field->live = place;
+    if (!place) {
+        field->absent_part = pairing->absent_part;
+        field->absent_from = pairing->absent_from;
+    }
     field->is_item_key = place && place_is_item_key(place);
     field->is_kept_zero =
         !place && parent && wanted->key && vector_contains_text(&parent->absent, wanted->key);
@@ -48,7 +54,8 @@ static void add_field(Pairing *pairing, Node *wanted, Place *place, const Place 
 static void add_reordered(Pairing *pairing, Node *wanted, Place *place) {
     Arena *arena = pairing->live->arena;
     Field *list = ARENA_NEW(arena, Field);
-    *list = (Field){arena_strdup(arena, buffer_text(&pairing->path)), wanted, place, false, false};
+    *list = (Field){
+        .path = arena_strdup(arena, buffer_text(&pairing->path)), .wanted = wanted, .live = place};
     vector_push(arena, &pairing->found.reordered, list);
 }
 
@@ -67,6 +74,9 @@ static void pair_children(Pairing *pairing, Node *wanted, Place *place) {
             previous = match;
             match->declared = true;
             match->node->flags |= child->flags & NODE_SECRET_KEY;
+        } else if (place) {
+            pairing->absent_part = child;
+            pairing->absent_from = place;
         }
         leaf_path_extend(&pairing->path, wanted, position, key_field);
         if (node_is_leaf(child) ||

@@ -10,6 +10,9 @@ typedef struct {
     Place *live;       /* NULL if it is absent. */
     bool is_kept_zero; /* Absent, yet owned: the server omits this zero value. */
     bool is_item_key;  /* It names its item in a keyed list. */
+    /* If it is absent: the outermost declared node that is, and the live place that lacks it. */
+    const Node *absent_part;
+    Place *absent_from;
 } Field;
 
 typedef struct {

@@ -36,6 +36,16 @@ static bool is_unchosen(const Place *place, Managers owners, Managers annotating
            (!(owners & ~annotating) && !place->in_last_applied);
 }
 
+static bool is_argo(const Manager *manager) {
+    return text_starts_with(manager->name, "argocd-");
+}
+
+/* Argo CD tracks its objects by a label that people use too. */
+static bool is_tracking_label(const Live *live, const Place *place) {
+    return text_equal(place->node->key, "app.kubernetes.io/instance") &&
+           node_is_top_metadata(place->node) && !(place->owners & ~live_select(live, is_argo));
+}
+
 static bool is_of_interest(const Search *search, const Place *place) {
     Managers owners = place->owners & search->set;
     if (!owners || place->declared)
@@ -43,6 +53,7 @@ static bool is_of_interest(const Search *search, const Place *place) {
     if (!search->chosen_only)
         return !node_is_mark(place->node);
     return !node_is_bookkeeping(place->node) && !node_is_injected(place->node) &&
+           !is_tracking_label(search->live, place) &&
            !is_unchosen(place, owners, search->annotating);
 }
 

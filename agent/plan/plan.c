@@ -35,12 +35,12 @@ static bool is_owned(const Planner *planner, const Field *field) {
 }
 
 /* A declared {} or [] says nothing of what others put inside it. */
-static const Node *compared_value(const Planner *planner, const Field *field) {
+static const Node *compared_value(const Field *field) {
     const Place *place = field->live;
     if (!place)
         return NULL;
-    bool is_open = node_is_leaf(field->wanted) && !node_is_scalar(field->wanted) &&
-                   (!place_is_atomic(place) || is_owned(planner, field));
+    bool is_open =
+        node_is_leaf(field->wanted) && !node_is_scalar(field->wanted) && !place_is_atomic(place);
     return is_open ? field->wanted : place->node;
 }
 
@@ -60,7 +60,7 @@ static Likeness judge(const Planner *planner, const Field *field, const FieldRec
         !(before->flags & FIELD_WITHHELD))
         return ALIKE;
     Likeness likeness =
-        likeness_of(field->wanted, compared_value(planner, field), planner->facts->is_builtin);
+        likeness_of(field->wanted, compared_value(field), planner->facts->is_builtin);
     if (likeness != PERHAPS_ALIKE)
         return likeness;
     if (field->is_kept_zero)
@@ -83,6 +83,8 @@ static void plan_change(Planner *planner, const Field *field, const FieldRecord 
         .by_controller = writer && !manager_is_kubectl(writer),
     };
     changes_add(planner, field, &common);
+    if (common.is_drift && field->absent_from)
+        vector_push(planner->arena, &planner->vanished, field);
     planner->must_write = true;
 }
 
@@ -101,12 +103,15 @@ static FieldRecord plan_field(Planner *planner, const Field *field, const FieldR
     FieldRecord now = {
         .path = field->path,
         .sent = planner_hash(planner, field, field->wanted),
-        .accepted = planner_hash(planner, field, compared_value(planner, field)),
+        .accepted = planner_hash(planner, field, compared_value(field)),
         .flags = is_owned(planner, field) ? FIELD_OWNED : 0,
         .other_managers = other_managers(planner, field),
     };
     Likeness likeness = judge(planner, field, before, &now);
-    if (withhold_field(planner, field, likeness != UNLIKE, before != NULL)) {
+    /* An atomic value that has gone shows as its leaves. */
+    const FieldRecord *around =
+        before || field->live ? before : sheet_find_enclosing(&planner->records, field->path);
+    if (withhold_field(planner, field, likeness != UNLIKE, around)) {
         now.flags |= FIELD_WITHHELD;
         return now;
     }
@@ -154,12 +159,12 @@ static void plan_order(Planner *planner, const Field *list) {
 static void plan_fields(Planner *planner) {
     const ObjectFacts *facts = planner->facts;
     Fields paired = fields_pair(planner->live, facts->wanted, facts->skips_status);
-    Map records = sheet_unpack(planner->arena, facts->sheet);
+    planner->records = sheet_unpack(planner->arena, facts->sheet);
     AUTO_BUFFER Buffer sheet = {0};
     const char *previous_path = "";
     size_t still_declared = 0;
     VECTOR_EACH (const Field, field, &paired.fields) {
-        const FieldRecord *before = map_get(&records, field->path);
+        const FieldRecord *before = map_get(&planner->records, field->path);
         still_declared += before != NULL;
         FieldRecord now = plan_field(planner, field, before);
         sheet_append(&sheet, previous_path, &now);
@@ -168,7 +173,7 @@ static void plan_fields(Planner *planner) {
     VECTOR_EACH (const Field, list, &paired.reordered)
         plan_order(planner, list);
     /* A zero value that git has dropped is still owned, though nothing live shows it. */
-    planner->must_write |= still_declared < records.count;
+    planner->must_write |= still_declared < planner->records.count;
     planner->plan.sheet =
         (Bytes){arena_copy(planner->arena, sheet.data, sheet.length), sheet.length};
 }
@@ -193,19 +198,6 @@ static void plan_removals(Planner *planner) {
         else
             changes_add_removal(planner, place);
     }
-}
-
-/* The server refuses Recreate while its own defaults for a rolling update are there. */
-static Node *strategy_prelude(const Planner *planner) {
-    const Node *wanted = NODE_GET(planner->facts->wanted, "spec", "strategy");
-    const Node *live = NODE_GET(planner->live->object, "spec", "strategy");
-    if (!object_is(planner->facts->id, "apps", "Deployment") || !node_find(live, "rollingUpdate") ||
-        !text_equal(NODE_TEXT(wanted, "type"), "Recreate") ||
-        !node_is_nothing(node_find(wanted, "rollingUpdate")))
-        return NULL;
-    Node *patch = patch_new(planner->live);
-    patch_add(planner->arena, patch, "replace", live, node_clone(planner->arena, wanted));
-    return patch;
 }
 
 static bool has_marks(const Planner *planner) {
@@ -257,7 +249,7 @@ ObjectPlan plan_object(Arena *arena, const ObjectFacts *facts) {
     tenure_review(&planner);
     withhold_finish(&planner);
     if (!facts->is_answer && (planner.must_write || !has_marks(&planner))) {
-        plan->prelude = strategy_prelude(&planner);
+        plan->prelude = prelude_for(&planner);
         plan->body = facts->wanted;
     }
     return *plan;

@@ -18,6 +18,7 @@ typedef enum {
     AUTOSCALER_UNKNOWN,
     AUTOSCALER_ABSENT,
     AUTOSCALER_PRESENT,
+    AUTOSCALER_GONE, /* There was one, so what it left in managedFields no longer counts. */
 } Autoscaler;
 
 typedef struct {
@@ -35,10 +36,13 @@ typedef struct {
     bool skips_status; /* Status is a subresource that this app does not write. */
     bool exclusive;
     bool adopting;
+    bool is_recovered; /* An earlier ledger had it. */
+    bool was_refused;  /* The server found the last repair invalid. */
     Autoscaler autoscaler;
     Vector exemptions; /* Exemption */
-    /* Says where the app behind a manager declares a path ("base/a.yaml:7"), or NULL. */
-    const char *(*locate)(void *context, const char *manager, const char *path);
+    /* What the app behind a manager declares at a path, with secrets masked; NULL if it declares
+     * nothing there, or is another agent's. */
+    const Node *(*declared_by)(void *context, const char *manager, const char *path);
     void *context;
 } ObjectFacts;
 

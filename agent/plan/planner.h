@@ -3,6 +3,7 @@
 
 #include "agent/plan/fields.h"
 #include "agent/plan/plan.h"
+#include "store/sheet.h"
 
 typedef struct {
     Arena *arena;
@@ -10,6 +11,8 @@ typedef struct {
     Live *live;
     ObjectPlan plan;
     bool must_write;
+    Map records;      /* The sheet, unpacked. */
+    Vector vanished;  /* Field: those that have drifted by going missing. */
     Map public_paths; /* The leaves of `recorded` that are no secret. */
     bool has_secret_keys;
     Vector exempt;  /* ExemptNode */
@@ -35,12 +38,17 @@ void withhold_prepare(Planner *planner);
 /* Gives exempt leaves inside an atomic field their live value. */
 void withhold_within(Planner *planner, const Field *field);
 /* If the field must keep its live value, arranges that, says why, and returns true. */
-bool withhold_field(Planner *planner, const Field *field, bool is_in_step, bool was_declared);
+bool withhold_field(Planner *planner, const Field *field, bool is_in_step,
+                    const FieldRecord *before);
 /* Whether an exemption covers this node of the live object. */
 bool withhold_spares(const Planner *planner, const Node *live_node);
 /* Whether a controller scales the object. Sets `ask_autoscaler` if that is not known yet. */
 bool withhold_is_autoscaled(Planner *planner, const Place *replicas);
 void withhold_finish(Planner *planner);
+
+/* prelude.c */
+/* A JSON patch that clears the way for the body, or NULL. */
+Node *prelude_for(const Planner *planner);
 
 /* tenure.c */
 /* Works out the tenure, reports foreign fields and leftovers, and plans the cleanup. */

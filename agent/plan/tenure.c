@@ -23,10 +23,17 @@ static bool has_content_of(Live *live, Managers set) {
     return false;
 }
 
-static Tenure first_tenure(Live *live) {
+static bool writes_subresource(const Manager *manager) {
+    return *manager->subresource;
+}
+
+static Tenure first_tenure(Live *live, bool is_recovered) {
     if (live->by_role[ROLE_DEPLOYER])
         return has_content_of(live, live_select(live, is_stranger)) ? TENURE_JOINED : TENURE_TAKEN;
-    Managers others = live->by_role[ROLE_CONTROLLER] | live->by_role[ROLE_PERSON];
+    /* What people add to an object that an earlier ledger had came after the app. */
+    Managers others =
+        live->by_role[ROLE_CONTROLLER] | (is_recovered ? 0 : live->by_role[ROLE_PERSON]);
+    others &= ~live_select(live, writes_subresource);
     return live->by_role[ROLE_APP] || has_content_of(live, others) ? TENURE_JOINED : TENURE_NONE;
 }
 
@@ -75,7 +82,7 @@ void tenure_review(Planner *planner) {
     const ObjectFacts *facts = planner->facts;
     ObjectPlan *plan = &planner->plan;
     if (plan->tenure == TENURE_NONE)
-        plan->tenure = first_tenure(live);
+        plan->tenure = first_tenure(live, facts->is_recovered);
 
     Managers deployers = plan->tenure == TENURE_TAKEN ? live->by_role[ROLE_DEPLOYER] : 0;
     Managers people = plan->tenure == TENURE_JOINED ? 0 : live_select(live, manager_is_kubectl);

@@ -110,11 +110,12 @@ bool withhold_is_autoscaled(Planner *planner, const Place *replicas) {
                        !node->parent->parent->parent;
     if (!is_replicas)
         return false;
-    if (replicas->owners & live_select(planner->live, scales))
-        return true;
-    if (planner->facts->autoscaler == AUTOSCALER_UNKNOWN && !planner->facts->is_answer)
+    Autoscaler autoscaler = planner->facts->autoscaler;
+    if (autoscaler == AUTOSCALER_UNKNOWN && !planner->facts->is_answer)
         planner->plan.ask_autoscaler = true;
-    return planner->facts->autoscaler == AUTOSCALER_PRESENT;
+    /* Not every autoscaler is a HorizontalPodAutoscaler. */
+    bool was_scaled = replicas->owners & live_select(planner->live, scales);
+    return autoscaler == AUTOSCALER_PRESENT || (was_scaled && autoscaler != AUTOSCALER_GONE);
 }
 
 static bool is_yielded(Planner *planner, const Field *field, bool is_in_step) {
@@ -134,30 +135,65 @@ static bool is_yielded(Planner *planner, const Field *field, bool is_in_step) {
     return receiver != NULL;
 }
 
-static bool is_in_conflict(Planner *planner, const Field *field, bool is_in_step) {
-    const Live *live = planner->live;
-    const ObjectFacts *facts = planner->facts;
-    if (is_in_step || !field->live)
-        return false;
-    const Manager *holder = live_latest(live, field->live->owners & live->by_role[ROLE_APP]);
-    if (!holder || (facts->is_answer && (field->live->owners & live->by_role[ROLE_SELF])))
-        return false;
-    const char *theirs =
-        facts->locate ? facts->locate(facts->context, holder->name, field->path) : NULL;
-    const Origin *ours = &field->wanted->origin;
-    planner_report(planner, FINDING_CONFLICT, field->path, field->wanted,
-                   "%s holds another value (%s) and keeps it; %s:%u was not applied. Make the two "
-                   "agree, or declare it in one app only",
-                   holder->name, theirs ? theirs : "declared on another agent",
-                   ours->file ? ours->file : "this app", ours->line);
-    return true;
+static bool declares_the_same(Planner *planner, const Field *field, const Node *theirs) {
+    Node *ours = node_clone(planner->arena, field->wanted);
+    secrets_mask(planner->arena, planner->facts->key, ours);
+    return node_equal(ours, theirs);
 }
 
-bool withhold_field(Planner *planner, const Field *field, bool is_in_step, bool was_declared) {
+/* The apps that own the field, or that did when it was last withheld: someone's edit of a disputed
+ * value must not pass it to the other side. */
+static Vector holders_of(Planner *planner, const Field *field, const FieldRecord *before) {
+    const Live *live = planner->live;
+    Managers apps = field->live ? field->live->owners & live->by_role[ROLE_APP] : 0;
+    Vector names = {0};
+    for (size_t i = 0; i < live->manager_count; i++)
+        if (apps & MANAGER_BIT(i))
+            vector_push(planner->arena, &names, live->managers[i].name);
+    if (apps || !before || !(before->flags & FIELD_WITHHELD))
+        return names;
+    const ObjectFacts *facts = planner->facts;
+    for (char *rest = arena_strdup(planner->arena, before->other_managers); !text_is_empty(rest);) {
+        const char *name = strsep(&rest, "\n");
+        if (facts->declared_by && facts->declared_by(facts->context, name, field->path))
+            vector_push(planner->arena, &names, name);
+    }
+    return names;
+}
+
+static const char *place_of(Arena *arena, const Node *node, const char *otherwise) {
+    return node && node->origin.file
+               ? arena_format(arena, "%s:%u", node->origin.file, node->origin.line)
+               : otherwise;
+}
+
+static bool is_in_conflict(Planner *planner, const Field *field, const FieldRecord *before) {
+    const ObjectFacts *facts = planner->facts;
+    if (facts->is_answer && field->live &&
+        (field->live->owners & planner->live->by_role[ROLE_SELF]))
+        return false;
+    Vector holders = holders_of(planner, field, before);
+    VECTOR_EACH (const char, holder, &holders) {
+        const Node *theirs =
+            facts->declared_by ? facts->declared_by(facts->context, holder, field->path) : NULL;
+        if (declares_the_same(planner, field, theirs))
+            continue;
+        planner_report(planner, FINDING_CONFLICT, field->path, field->wanted,
+                       "%s holds another value (%s) and keeps it; %s was not applied. Make the two "
+                       "agree, or declare it in one app only",
+                       holder, place_of(planner->arena, theirs, "not in this agent's ledger"),
+                       place_of(planner->arena, field->wanted, "this app's"));
+        return true;
+    }
+    return false;
+}
+
+bool withhold_field(Planner *planner, const Field *field, bool is_in_step,
+                    const FieldRecord *before) {
     /* A leaf that was never there has no live value to keep. */
-    bool can_be_exempt = field->live || was_declared;
+    bool can_be_exempt = field->live || before;
     if (!(can_be_exempt && is_exempt(planner, field)) && !is_yielded(planner, field, is_in_step) &&
-        !is_in_conflict(planner, field, is_in_step))
+        (is_in_step || !is_in_conflict(planner, field, before)))
         return false;
     keep_live_value(planner, field);
     planner->plan.needs_care = true;

@@ -266,3 +266,42 @@ def test_idle_means_only_watches_and_no_write_to_disk(run, agent, make, kube, au
     time.sleep(seconds)
     assert (file_stamps(agent.state), bytes_written(), agent.log()) == before
     assert [request for request in audit.requests() if request.verb != "watch"] == []
+
+
+def test_an_edited_port_number_is_swapped_back(run, agent, make, kube):
+    run(make.service("web", 80))
+    kube.patch("Service/web", [{"op": "replace", "path": "/spec/ports/0/port", "value": 8081}],
+               "kubectl-edit")
+    agent.wait_until(lambda: [port["port"] for port in kube.get("Service/web")["spec"]["ports"]]
+                     == [80], "the port")
+    agent.sync()
+    assert kube.managers("Service/web") == {f"syncd/{kube.namespace}"}
+
+
+def test_replicas_return_to_git_with_the_autoscaler_gone(run, agent, repo, make, kube):
+    run(make.deployment("web", 2), autoscaler(make))
+    scale(kube, 5, "kube-controller-manager")
+    agent.wait_finding("Yielded")
+    repo.commit({"app/all.yaml": make.deployment("web", 2)})
+    agent.sync()
+    assert replicas(kube) == 2
+
+
+def test_emptying_an_atomic_list_is_a_change(agent, repo, make, kube):
+    repo.commit({"app/web.yaml": make.deployment("web", args=["--debug"])})
+    agent.once()
+    repo.commit({"app/web.yaml": make.deployment("web", args=[])})
+    assert "--debug" in agent.ctl("diff", expect=1).stdout
+    agent.once()
+    assert "args" not in container(kube.get("Deployment/web"))
+    agent.ctl("diff")
+
+
+def test_a_hold_covers_the_removal_of_an_atomic_value(run, agent, make, kube):
+    run(make.deployment("web", args=["--debug"]))
+    agent.ctl("hold", "deploy/web", "spec.template.spec.containers.0.args", "--for", "1h")
+    kube.patch("Deployment/web",
+               [{"op": "remove", "path": "/spec/template/spec/containers/0/args"}],
+               "kubectl-edit")
+    settle(agent, kube)
+    assert "args" not in container(kube.get("Deployment/web"))

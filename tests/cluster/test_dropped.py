@@ -75,3 +75,15 @@ def test_diff_and_build_warn_before_the_sync(agent, repo, make, kube):
                    agent.ctl("build", repo.path / "app").stderr):
         assert LABEL in output and "x-kubernetes-preserve-unknown-fields" in output
     assert not kube.exists("Widget/w")
+
+
+def test_a_crd_narrowed_outside_git_is_noticed(agent, repo, make, kube, audit):
+    kube.install_crd(crd_with(make, ANYTHING))
+    revision = repo.commit({"app/w.yaml": labelled_widget(make)})
+    audit.mark()
+    agent.start().wait_synced(revision)
+    agent.wait_until(lambda: any(request.resource == "customresourcedefinitions"
+                                 and request.verb == "watch" for request in audit.requests()),
+                     "the watch on CRDs")
+    kube.apply(crd_with(make, {"type": "object"}))
+    agent.wait_finding("Dropped")

@@ -161,3 +161,11 @@ def test_a_release_that_the_server_refuses_is_held(agent, repo, make, kube):
     agent.once(expect=1)
     assert container(kube.get("Deployment/web"))["image"] == "example.com/app:1"
     assert len(agent.findings("HeldPrune")) == 1
+
+
+def test_two_apps_change_a_shared_leaf_together(agent, other, repo, make, kube):
+    for value in ("one", "two"):
+        repo.commit({f"{folder}/shared.yaml": make.config_map("shared", key=value)
+                     for folder in ("app", "other")})
+        agent.once()
+        assert kube.data("shared") == {"key": value}

@@ -356,3 +356,14 @@ def test_observing_an_object_does_not_make_it_ours(agent, repo, make, kube):
     repo.commit({"app/account.yaml": None})
     agent.once()
     assert kube.exists(account)
+
+
+def test_annotating_a_held_object_lets_it_go(agent, repo, make, kube):
+    claim = make.volume_claim("data")
+    revision = repo.commit({**maps(make, "a"), "app/data.yaml": claim})
+    agent.start().wait_synced(revision)
+    repo.commit({"app/data.yaml": None})
+    agent.sync(expect=1)
+    kube.patch(claim, {"metadata": {"annotations": {"syncd/prune": "always"}}})
+    agent.wait_synced()
+    assert not kube.exists(claim)

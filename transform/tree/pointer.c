@@ -33,17 +33,22 @@ Path pointer_as_path(Arena *arena, const char *pointer) {
     return path;
 }
 
+void pointer_append_key(Buffer *out, const char *key) {
+    buffer_append_char(out, '/');
+    for (; *key; key++) {
+        if (*key == '~' || *key == '/')
+            buffer_append_text(out, *key == '~' ? "~0" : "~1");
+        else
+            buffer_append_char(out, *key);
+    }
+}
+
 void pointer_append(Buffer *out, const Node *node) {
     if (!node->parent)
         return;
     pointer_append(out, node->parent);
-    buffer_append_char(out, '/');
-    if (!node->key)
-        buffer_format(out, "%zu", node_position(node));
-    for (const char *at = node->key; at && *at; at++) {
-        if (*at == '~' || *at == '/')
-            buffer_append_text(out, *at == '~' ? "~0" : "~1");
-        else
-            buffer_append_char(out, *at);
-    }
+    if (node->key)
+        pointer_append_key(out, node->key);
+    else
+        buffer_format(out, "/%zu", node_position(node));
 }
