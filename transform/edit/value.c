@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "transform/base/text.h"
 #include "transform/tree/path.h"
 
 static Node *twin_of(const Node *node) {
@@ -59,8 +60,17 @@ Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer
     return field;
 }
 
+/* Whether the text, on its own, would be read as a map, a list or a comment. */
+static bool looks_like_structure(const char *text) {
+    if (strchr(text, '\n') || strchr("'\"", *text))
+        return false;
+    return strchr("#[{", *text) || text_starts_with(text, "- ") || text_contains(text, ": ") ||
+           text_ends_with(text, ":");
+}
+
 void value_quote_if_needed(Node *string) {
-    if (string->length > 0 && scalar_kind(string->text, true) != NODE_STRING)
+    const char *text = string->text;
+    if (*text && (scalar_kind(text, true) != NODE_STRING || looks_like_structure(text)))
         string->style |= STYLE_QUOTED;
 }
 

@@ -374,8 +374,7 @@ Error *plugins_validate(const Layer *layer) {
     const Vector *after = resource_set_all(set);
     for (size_t i = 0; i < before.count; i++) {
         const Resource *resource = i < after->count ? after->items[i] : NULL;
-        if (resource)
-            node_remove(NODE_GET(resource->root, "metadata", "labels", "validated-by"));
+
         if (!resource || !node_equal(before.items[i], resource->root))
             return error_at(&entries->origin, "a validator must not change the objects");
     }
