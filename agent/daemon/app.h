@@ -14,7 +14,7 @@ typedef struct {
     const char *commit;
     const char *folder; /* In place of a commit, for `diff --local`. */
     bool is_pass;       /* For a sync: the answer may be `unchanged`, and trailers are wanted. */
-    /* For a diff of a mapping: render this definition, or for NULL nothing, in place of its own. */
+    /* For a diff: render this definition, or for NULL nothing, in place of the app's own. */
     bool is_preview;
     void *definition;
 } RenderOrder;

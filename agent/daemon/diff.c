@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/daemon/child_preview.h"
 #include "agent/daemon/cluster.h"
 #include "agent/daemon/comparison.h"
 #include "agent/daemon/expansion.h"
@@ -25,6 +26,7 @@ typedef struct {
     Node *entry;
     Comparison *comparison;
     MappingPreview *preview; /* What the parent's render makes of this mapping. */
+    ChildPreview *child;     /* The same for a Flux Kustomization. */
     bool is_done;
 } Part;
 
@@ -37,6 +39,7 @@ struct Diff {
     Node *document;
     Vector revisions;
     Vector parts;
+    Map renders; /* The documents of the parts that are done, by app. */
     bool has_begun;
     Timer timer;
 };
@@ -44,6 +47,7 @@ struct Diff {
 static void end_part(Part *part) {
     comparison_free(TAKE(part->comparison));
     mapping_preview_free(TAKE(part->preview));
+    child_preview_end(TAKE(part->child));
     part->is_done = true;
 }
 
@@ -138,9 +142,30 @@ static Part *find_part(const Diff *diff, const char *app) {
     return NULL;
 }
 
+static void add_child_previews(Diff *diff, const Part *parent, const Vector *documents) {
+    Vector previews =
+        child_previews(&diff->arena, diff->daemon, &diff->renders, parent->app, documents);
+    VECTOR_EACH (ChildPreview, preview, &previews) {
+        Part *part = find_part(diff, child_preview_name(preview));
+        if (!part)
+            part = add_part(diff, child_preview_name(preview), parent->revision);
+        if (part->child || part->comparison || part->is_done)
+            continue;
+        if (child_preview_obstacle(preview)) {
+            give_up(diff, part, child_preview_obstacle(preview));
+            continue;
+        }
+        part->child = preview;
+        part->revision = revision_of(diff, child_preview_source(preview));
+    }
+}
+
 static void add_previews(Diff *diff, const Part *parent, const App *app) {
     const Vector *documents = comparison_documents(parent->comparison);
-    if (parent->preview || !documents || !app->config->expand)
+    if (parent->preview || !documents)
+        return;
+    add_child_previews(diff, parent, documents);
+    if (!app || !app->config || !app->config->expand)
         return;
     Vector previews = mapping_previews(&diff->arena, app, documents);
     VECTOR_EACH (MappingPreview, preview, &previews) {
@@ -155,10 +180,18 @@ static void add_previews(Diff *diff, const Part *parent, const App *app) {
     }
 }
 
-/* A mapping is compared as its parent's render defines it. */
+/* A child or a mapping is compared as its parent's render defines it. */
 static bool awaits_parent(const Diff *diff, const App *app) {
-    const Part *parent = app && app->record.is_mapping ? find_part(diff, app->record.parent) : NULL;
+    const Part *parent = app && app->record.parent ? find_part(diff, app->record.parent) : NULL;
     return parent && !parent->is_done;
+}
+
+static Comparison *start_comparison(Diff *diff, const Part *part, App *app, RenderOrder order) {
+    if (part->preview)
+        return mapping_preview_compare(part->preview, order, &diff->arena, part->entry);
+    if (part->child)
+        return child_preview_compare(part->child, order, &diff->arena, part->entry);
+    return comparison_start(app, &order, &diff->arena, part->entry);
 }
 
 static void advance_part(Diff *diff, Part *part) {
@@ -166,16 +199,14 @@ static void advance_part(Diff *diff, Part *part) {
     const Revision *revision = part->revision;
     if (part->is_done || revision->lookup || awaits_parent(diff, app))
         return;
-    if (revision->error || !(part->preview || (app && app->config))) {
+    if (revision->error || !(part->preview || part->child || (app && app->config))) {
         give_up(diff, part,
                 revision->error ? revision->error->message : "it is no longer configured");
     } else if (!part->comparison) {
         RenderOrder order = {.commit = revision->commit, .folder = diff->order.local};
         node_put_string(&diff->arena, part->entry, "revision",
                         order.folder ? "local" : order.commit);
-        part->comparison =
-            part->preview ? mapping_preview_compare(part->preview, order, &diff->arena, part->entry)
-                          : comparison_start(app, &order, &diff->arena, part->entry);
+        part->comparison = start_comparison(diff, part, app, order);
     } else if (comparison_advance(part->comparison)) {
         add_previews(diff, part, app);
         end_part(part);
@@ -220,8 +251,8 @@ void diff_forget_app(Diff *diff, const App *app) {
 
 void diff_end_previews(Diff *diff) {
     VECTOR_EACH (Part, part, &diff->parts)
-        if (part->preview)
-            give_up(diff, part, "the daemon's clusters changed meanwhile");
+        if (part->preview || part->child)
+            give_up(diff, part, "the daemon's apps or clusters changed meanwhile");
 }
 
 Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback, void *context) {

@@ -22,5 +22,5 @@ void diff_cancel(Diff *diff);
 /* For the daemon: its part in a review, and the news that an app's definition is going away. */
 void diff_advance(Diff *diff);
 void diff_forget_app(Diff *diff, const App *app);
-/* A cluster is going away, which the preview of a mapping may be reading. */
+/* A cluster or a definition is going away, which a preview may be reading. */
 void diff_end_previews(Diff *diff);

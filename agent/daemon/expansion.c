@@ -5,6 +5,7 @@
 
 #include "agent/daemon/annex.h"
 #include "agent/daemon/cluster.h"
+#include "agent/daemon/diff.h"
 #include "agent/daemon/mappings.h"
 #include "agent/daemon/pass.h"
 #include "agent/daemon/renderer.h"
@@ -43,11 +44,9 @@ static void mark_outdated(void *context) {
 }
 
 Lookout *expansion_lookout(const App *app, LookoutCallback *callback, void *context) {
-    const Expansion *expansion =
-        app->config->parent ? expansion_of(app->daemon, app->record.name) : NULL;
-    if (!expansion)
+    const App *root = app->config->parent ? expansion_root(app->daemon, app->record.name) : NULL;
+    if (!root)
         return lookout_new(app->cluster->client, NULL, callback, context);
-    const App *root = daemon_app(app->daemon, expansion->root);
     return lookout_new(root->cluster->client, root->impersonate, callback, context);
 }
 
@@ -79,9 +78,27 @@ void expansion_take_documents(App *app) {
         mark_outdated(expansion);
 }
 
+typedef struct {
+    const Expansion *expansion;
+    const Map *renders; /* These overrule its own. */
+} Knowledge;
+
 static const Vector *documents_of(void *context, const char *app) {
-    const Offspring *offspring = map_get(&((const Expansion *)context)->offspring, app);
-    return offspring ? &offspring->documents : NULL;
+    const Knowledge *knowledge = context;
+    const Vector *documents = map_get(knowledge->renders, app);
+    const Offspring *offspring = map_get(&knowledge->expansion->offspring, app);
+    return documents || !offspring ? documents : &offspring->documents;
+}
+
+Family expansion_foresee(Arena *arena, const App *root, const Map *renders) {
+    Knowledge knowledge = {expansion_of(root->daemon, root->record.name), renders};
+    FamilyQuery query = {root->config, source_config(root->source), documents_of, &knowledge};
+    return family_resolve(arena, &query);
+}
+
+App *expansion_root(const Daemon *daemon, const char *name) {
+    const Expansion *expansion = expansion_of(daemon, name);
+    return expansion ? daemon_app(daemon, expansion->root) : NULL;
 }
 
 /* A refused app stays where its objects are, even if nothing says any more how to get there. */
@@ -191,8 +208,9 @@ static void resolve(Expansion *expansion) {
     expansion->arena = (Arena){0};
     expansion->outdated = false;
     expansion->has_doubts = false;
-    FamilyQuery query = {root->config, source_config(root->source), documents_of, expansion};
-    expansion->family = family_resolve(&expansion->arena, &query);
+    VECTOR_EACH (Diff, diff, &expansion->daemon->diffs)
+        diff_end_previews(diff);
+    expansion->family = expansion_foresee(&expansion->arena, root, &(Map){0});
 
     AUTO_MAP Map members = {0};
     VECTOR_EACH (const FamilyMember, member, &expansion->family.members) {
@@ -261,6 +279,8 @@ static void configure(App *root) {
 }
 
 void expansions_configure(Daemon *daemon) {
+    VECTOR_EACH (Diff, diff, &daemon->diffs)
+        diff_end_previews(diff);
     for (size_t i = daemon->expansions.count; i-- > 0;) {
         Expansion *expansion = daemon->expansions.items[i];
         const AppConfig *root = config_app(daemon->config, expansion->root);

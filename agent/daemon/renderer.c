@@ -110,7 +110,11 @@ static uint64_t digest_inputs(Arena *arena, const RenderRequest *request, const 
 static void try_job(void *context) {
     Job *job = context;
     State *state = job->state;
-    if (!state || state->refusal) {
+    if (job->order.is_preview && !job->order.definition) {
+        on_rendered(job, NULL, NEW(Rendering)); /* Its document is gone, and so are its objects. */
+        return;
+    }
+    if (!state || (state->refusal && !job->order.is_preview)) {
         on_rendered(
             job,
             error_new(ERROR_INVALID, "%s", state ? state->refusal : "the app has been redefined"),
@@ -119,6 +123,8 @@ static void try_job(void *context) {
     }
     AUTO_ARENA Arena arena = {0};
     RenderRequest request = app_render_request(&arena, state->app, &job->order);
+    if (job->order.is_preview)
+        request.app = job->order.definition;
     request.need_objects |= !state->has_rendered;
     AUTO_ERROR Error *error = NULL;
     if (state->lookout) {
@@ -165,9 +171,10 @@ static void *start(App *app, const RenderOrder *order, RenderCallback *callback,
 
     /* What an earlier app has just applied may not have come through the watch yet. */
     lookout_refresh(state->lookout);
-    if (!state->lookout && app_has_inputs(app->config))
+    const AppConfig *config = order->is_preview ? order->definition : app->config;
+    if (!state->lookout && config && app_has_inputs(config))
         state->lookout = expansion_lookout(app, on_inputs_read, state);
-    if (state->lookout || state->refusal)
+    if (state->lookout || state->refusal || !config)
         timer_start(&job->timer, 0, try_job, job);
     else
         try_job(job);

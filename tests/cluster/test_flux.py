@@ -7,7 +7,7 @@ import pytest
 from support.flux import git_repository, kustomization
 from support.git_http import GitHttpServer, basic
 from support.manifests import annotated
-from support.repository import Repository
+from support.repository import Repository, write_files
 
 SWITCH = "kustomize.toolkit.fluxcd.io/"
 
@@ -240,3 +240,20 @@ def test_depending_on_a_parent_that_waits_covers_its_children(agent, root, repo,
     assert not kube.exists("ConfigMap/a")
     kube.finish_rollout("Deployment/web")
     agent.wait_synced(app=f"{root}/later")
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_diff_foresees_other_children(agent, root, repo, make, kube, running):
+    files = {f"{name}/a.yaml": make.config_map(name) for name in ("same", "edited", "gone", "deep")}
+    repo.commit({**files, "app/all.yaml": [kustomization(name, name)
+                                           for name in ("same", "edited", "gone")]})
+    (agent.start() if running else agent).sync()
+    write_files(repo.path, {
+        "app/all.yaml": [kustomization("same", "same"), kustomization("new", "new"),
+                         kustomization("edited", "edited", commonMetadata={"labels": {"a": "b"}})],
+        "new/deep.yaml": kustomization("deep", "deep")})
+    apps = agent.ctl_json("diff", "--local", repo.path, expect=1)["apps"]
+    assert {app["name"]: [item["action"] for item in app["objects"]] for app in apps} == {
+        root: [], f"{root}/same": [], f"{root}/edited": ["update"], f"{root}/gone": ["hold"],
+        f"{root}/new": [], f"{root}/deep": ["create"]}
+    assert not kube.exists("ConfigMap/deep") and len(states(agent)) == 4
