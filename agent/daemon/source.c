@@ -341,15 +341,26 @@ static void on_looked_up(void *context, Error *error, const FetchResult *result)
     lookup.callback(lookup.context, error, result ? result->commit : NULL);
 }
 
-SourceLookup *source_look_up(GitSource *source, const char *revision,
-                             SourceLookupCallback *callback, void *context) {
+static SourceLookup *start_lookup(GitSource *source, const char *revision, bool only_reached,
+                                  SourceLookupCallback *callback, void *context) {
     AUTO_ARENA Arena arena = {0};
     FetchRequest request = make_request(source, &arena);
     request.revision = revision;
+    request.only_reached = only_reached;
     request.dry = true;
     SourceLookup *lookup = NEW(SourceLookup);
     *lookup = (SourceLookup){fetch_start(&request, on_looked_up, lookup), callback, context};
     return lookup;
+}
+
+SourceLookup *source_look_up(GitSource *source, const char *revision,
+                             SourceLookupCallback *callback, void *context) {
+    return start_lookup(source, revision, false, callback, context);
+}
+
+SourceLookup *source_look_back(GitSource *source, const char *commit,
+                               SourceLookupCallback *callback, void *context) {
+    return start_lookup(source, commit, true, callback, context);
 }
 
 void source_lookup_cancel(SourceLookup *lookup) {

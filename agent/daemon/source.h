@@ -63,5 +63,8 @@ typedef void SourceLookupCallback(void *context, Error *error, const char *commi
  * the commit to which a fetch would move it. */
 SourceLookup *source_look_up(GitSource *source, const char *revision,
                              SourceLookupCallback *callback, void *context);
-/* NULL is accepted. Lookups must be cancelled before their source is freed. */
+/* Finds a commit in the history of the accepted one; else ERROR_NOT_FOUND. It fetches nothing. */
+SourceLookup *source_look_back(GitSource *source, const char *commit,
+                               SourceLookupCallback *callback, void *context);
+/* NULL is accepted. A lookup may outlive its source. */
 void source_lookup_cancel(SourceLookup *lookup);

@@ -52,6 +52,10 @@ static bool is_vouched_for(const Attempt *attempt, const char *commit) {
 Error *resolve_revision(Attempt *attempt) {
     const Ref *ref = NULL;
     const char *commit = NULL;
+    const char *revision = attempt->request->revision;
+    if (attempt->request->only_reached &&
+        !mirror_is_ancestor(attempt->mirror, revision, attempt->current))
+        return error_new(ERROR_NOT_FOUND, "the source has not reached %s", revision);
     TRY(find_ref(attempt, &ref));
     TRY(mirror_find_commit(attempt->mirror, attempt->arena, ref->id, &commit));
     TRY(mirror_check_files(attempt->mirror, commit, attempt->current));

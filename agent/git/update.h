@@ -21,6 +21,7 @@ typedef struct {
     /* If set, the source does not move: the result is the commit that this text names (an id, a
      * short one, a branch or a tag), fetched and verified if need be; else ERROR_NOT_FOUND. */
     const char *revision;
+    bool only_reached; /* `revision` is a commit, and counts only in the accepted one's history. */
 } FetchRequest;
 
 typedef struct {

@@ -51,9 +51,8 @@ Node *handover_describe(Arena *arena, const Daemon *daemon, const char *leader) 
     Node *handover = node_new(arena, NODE_MAP, NULL);
     node_put_string(arena, handover, "leader", leader);
     Node *sources = node_put_map(arena, handover, "sources");
-    VECTOR_EACH (const SourceConfig, source, &daemon->config->sources)
-        node_put_string(arena, sources, source->name,
-                        source_commit(daemon_source(daemon, source->name)));
+    VECTOR_EACH (const GitSource, source, &daemon->sources)
+        node_put_string(arena, sources, source_config(source)->name, source_commit(source));
     Node *apps = node_put_map(arena, handover, "apps");
     VECTOR_EACH (const App, app, &daemon->apps)
         describe_app(arena, apps, app);

@@ -81,13 +81,14 @@ static bool has_caught_up(Standby *standby, const Node *awaited) {
     const char *commit = source_commit(source);
     if (text_equal(commit, awaited->text))
         return true;
-    if (source_is_fetching(source) || !commit)
+    if (source_is_fetching(source))
         return false;
-    if (!source_error(source) && !source_is_forward_only(source_config(source)))
+    /* Such a source is right wherever a fetch puts it, behind a force-push too. */
+    if (!source_is_forward_only(source_config(source)) && (!source_error(source) || !commit))
         return true;
-    if (!text_equal(standby->looked_from, commit)) {
+    if (commit && !text_equal(standby->looked_from, commit)) {
         standby->looked_from = arena_strdup(&standby->arena, commit);
-        standby->lookup = source_look_up(source, awaited->text, on_looked_up, standby);
+        standby->lookup = source_look_back(source, awaited->text, on_looked_up, standby);
     }
     return false;
 }

@@ -49,6 +49,7 @@ void fetch_request_to_node(Arena *arena, const FetchRequest *request, Node *body
     node_put_bool(arena, body, "bundle", request->bundle != NULL);
     node_put_string(arena, body, "bundleName", request->bundle_name);
     node_put_string(arena, body, "revision", request->revision);
+    node_put_bool(arena, body, "onlyReached", request->only_reached);
 }
 
 FetchRequest fetch_request_from_node(Arena *arena, const Node *body) {
@@ -66,6 +67,7 @@ FetchRequest fetch_request_from_node(Arena *arena, const Node *body) {
         .bundle = node_bool(node_find(body, "bundle"), false) ? &bundle : NULL,
         .bundle_name = node_text(node_find(body, "bundleName")),
         .revision = node_text(node_find(body, "revision")),
+        .only_reached = node_bool(node_find(body, "onlyReached"), false),
     };
 }
 

@@ -96,13 +96,16 @@ def test_a_standby_with_a_dead_link_does_not_go_back_in_time(pair, repo, make, k
     leader, standby = pair
     link = tmp_path / "link"
     link.symlink_to(repo.path)
-    standby.source.update(url=str(link), interval="200ms")
+    standby.source["url"] = str(link)
     first = repo.commit({"app/a.yaml": make.config_map("a", k="1")})
     standby.start().wait_synced(first)
+
+    # The diff brings the commit into the standby's mirror, but its source does not move.
+    second = repo.commit({"app/a.yaml": make.config_map("a", k="2")})
+    standby.ctl("diff", "--revision", second, expect=1)
     standby.stop()
     link.unlink()
-
-    second = repo.commit({"app/a.yaml": make.config_map("a", k="2")})
+    standby.source["interval"] = "200ms"
     leader.once()
     standby.start().wait_until(lambda: second[:7] in standby.status().get("standby", ""))
     standby.wait_finding("SourceUnreachable")
