@@ -118,12 +118,11 @@ Error *store_find_objects(Store *store, const char *typed, const char *namespace
     char *name = copy;
     char *group = strsep(&name, "/");
     const char *kind = strsep(&group, ".");
-    if (text_contains(name, "/"))
-    namespace = strsep(&name, "/");
+    const char *place = text_contains(name, "/") ? strsep(&name, "/") : namespace;
     if (text_is_empty(name))
         return error_new(ERROR_USAGE, "name an object as KIND/NAME, not as \"%s\"", typed);
 
-    const SqlValue values[] = {SQL(kind), SQL(group), SQL(name), SQL(namespace), SQL(app), {0}};
+    const SqlValue values[] = {SQL(kind), SQL(group), SQL(name), SQL(place), SQL(app), {0}};
     TRY(check_one_namespace(store, typed, values));
     AUTO_ROWS Rows rows = sql_select(
         store, "SELECT " OBJECT_COLUMNS " FROM objects WHERE" OF_TYPED_OBJECT " ORDER BY app",

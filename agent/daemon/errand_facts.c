@@ -1,4 +1,5 @@
 /* errand_facts.c: gathers what the planner needs from the ledger, the app and its neighbours. */
+#include <assert.h>
 #include <string.h>
 
 #include "agent/daemon/errand_state.h"
@@ -35,6 +36,7 @@ Error *errand_load(Errand *errand) {
         errand->has_secrets = target->manifest->has_secrets;
         return target->kind ? NULL : target_kind_error(errand->app, target);
     }
+    assert(claim);
     errand->id = claim->record.id;
     errand->ref = claim_ref(claim);
     errand->body = errand->recorded.body;

@@ -29,11 +29,10 @@ static Error *add_health_checks(Arena *arena, const App *app, Vector *subjects) 
             return error_at(&check->origin,
                             "the cluster does not serve the kind %s of this health check",
                             check->kind);
-        const char *namespace = check->namespace ? check->namespace : app->config->namespace;
-        if (!namespace)
-        namespace = arena_strdup(arena, kube_client_namespace(app->cluster->client));
-        add_subject(arena, subjects,
-                    (KubeRef){kind, kind->namespaced ? namespace : "", check->name});
+        const char *place = check->namespace ? check->namespace : app->config->namespace;
+        if (!place)
+            place = arena_strdup(arena, kube_client_namespace(app->cluster->client));
+        add_subject(arena, subjects, (KubeRef){kind, kind->namespaced ? place : "", check->name});
     }
     return NULL;
 }

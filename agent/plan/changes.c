@@ -8,10 +8,10 @@
 
 static void note_public_leaf(void *context, Node *leaf, const char *path) {
     Planner *planner = context;
-    for (const Node *node = leaf; node; node = node->parent)
-        planner->has_secret_keys |= (node->flags & NODE_SECRET_KEY) != 0;
     if (!(leaf->flags & NODE_SECRET))
         map_put(planner->arena, &planner->public_paths, arena_strdup(planner->arena, path), leaf);
+    for (const Node *node = leaf; node; node = node->parent)
+        planner->has_secret_keys |= (node->flags & NODE_SECRET_KEY) != 0;
 }
 
 /* The ledger has only hashes of secrets, so any live leaf that it does not show in clear may be
