@@ -5,6 +5,7 @@
 #include "agent/daemon/answer.h"
 #include "agent/daemon/drops.h"
 #include "agent/daemon/errand.h"
+#include "agent/daemon/mappings.h"
 #include "agent/daemon/recall.h"
 #include "agent/plan/marks.h"
 #include "agent/system/log.h"
@@ -55,6 +56,10 @@ static void note_state(Claim *claim, uint64_t fingerprint) {
     } else if (is_enforced(claim)) {
         claim->verified = true;
     }
+}
+
+void drift_note_object(Claim *claim, const Node *object) {
+    note_state(claim, object ? claim_fingerprint(claim, object) : 0);
 }
 
 static void on_object(void *context, const KubeKind *kind, KubeEvent event, Node *object) {
@@ -213,7 +218,8 @@ static void want_watches(Cluster *cluster, Arena *arena, const Claim *claim) {
     WatchNeed need = need_of(claim);
     if (!need.kind || !(need.kind->verbs & KUBE_VERB_WATCH))
         return;
-    watches_want(cluster->watches, &need);
+    if (!claim->app->record.is_mapping)
+        watches_want(cluster->watches, &need);
     if (group_is_builtin(need.kind->group) || cluster->daemon->mode != RUN_DAEMON)
         return;
     const KubeKind *crds = kube_discovery_find_preferred(cluster->discovery, "apiextensions.k8s.io",
@@ -241,7 +247,11 @@ void drift_update_watches(Cluster *cluster) {
     watches_end(cluster->watches);
     VECTOR_EACH (Claim, claim, &unverified) {
         WatchNeed need = need_of(claim);
-        if (!claim->errand && (!need.kind || !watches_will_list(cluster->watches, &need)))
+        if (claim->errand)
+            continue;
+        if (claim->app->record.is_mapping)
+            mappings_report_target(claim->app);
+        else if (!need.kind || !watches_will_list(cluster->watches, &need))
             claim_doubt(claim);
     }
 }

@@ -1,10 +1,13 @@
 /* drift.h: notices, by watches, where the cluster has left the ledger, and repairs it. */
 #pragma once
 
+#include "agent/daemon/claim.h"
 #include "agent/daemon/cluster.h"
 
 /* Brings the cluster's watches into line with its claims. */
 void drift_update_watches(Cluster *cluster);
+/* News of a claim's object from another watch; NULL if it is gone. */
+void drift_note_object(Claim *claim, const Node *object);
 /* Starts the repairs of the app's doubted claims, if it may. */
 void drift_advance(App *app);
 /* Whether repairs are due, or the first look at some claim is still to come. */

@@ -176,7 +176,7 @@ void errand_plan(Errand *errand) {
         .is_answer = errand->is_answer,
         .recorded = tree_with_secrets(errand),
         .key = &app->daemon->key,
-        .stamp_key = app->stamp_key,
+        .stamp_key = app->record.is_mapping ? NULL : app->stamp_key,
         .tenure = known_tenure(errand),
         .is_builtin = group_is_builtin(errand->id.group),
         .skips_status = errand->ref.kind->has_status && !app->record.is_mapping,

@@ -115,7 +115,7 @@ static bool split_off_status(Errand *errand, Node *body) {
     if (in_status > 0 || (status && errand->plan.changes.count == 0))
         errand->status = status ? status : node_new(&errand->arena, NODE_MAP, NULL);
     return errand_is_dry(errand) || in_status == 0 || in_status < errand->plan.changes.count ||
-           !NODE_GET(errand->live, "metadata", "annotations", errand->app->stamp_key);
+           !errand->live;
 }
 
 void errand_send_body(Errand *errand) {
@@ -126,7 +126,9 @@ void errand_send_body(Errand *errand) {
         send_status(errand);
         return;
     }
-    marks_add(arena, body, errand->app->stamp_key, commit_to_stamp(errand));
+    /* A mapping owns only the leaves that it sets. Its target is watched by name. */
+    if (!errand->app->record.is_mapping)
+        marks_add(arena, body, errand->app->stamp_key, commit_to_stamp(errand));
     /* Force is only safe against the state that was planned for. */
     node_put_string(arena, node_find(body, "metadata"), "resourceVersion",
                     node_text(NODE_GET(errand->live, "metadata", "resourceVersion")));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/daemon/drift.h"
 #include "agent/daemon/remote_cluster.h"
 #include "agent/plan/manifest.h"
 #include "transform/base/digest.h"
@@ -137,8 +138,25 @@ static void on_echo_over(void *context) {
     daemon_review(mapping->app->daemon);
 }
 
+void mapping_app_report_target(const MappingApp *mapping) {
+    AUTO_ARENA Arena arena = {0};
+    Node *target = NULL;
+    MapperState state =
+        mapping->mapper ? mapper_read_target(mapping->mapper, &arena, &target) : MAPPER_FAILED;
+    MAP_EACH (slot, &mapping->app->claims) {
+        Claim *claim = slot->value;
+        if (state == MAPPER_READY)
+            drift_note_object(claim, target);
+        else if (state != MAPPER_WAITING && !claim->verified)
+            claim_doubt(claim);
+    }
+    daemon_review(mapping->app->daemon);
+}
+
 static void on_target_seen(void *context) {
     MappingApp *mapping = context;
+    if (mapping->app)
+        mapping_app_report_target(mapping);
     mapping->target_seen = true;
     if (timer_is_running(&mapping->echo))
         timer_start(&mapping->echo, MILLISECONDS, on_echo_over, mapping);

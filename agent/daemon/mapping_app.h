@@ -43,4 +43,5 @@ extern const Renderer mapping_renderer;
 
 /* NULL for any other app. */
 MappingApp *mapping_app_of(const App *app);
+void mapping_app_report_target(const MappingApp *mapping);
 void mapping_app_note_write(MappingApp *mapping);

@@ -134,6 +134,11 @@ bool mapping_has_news(const App *app) {
     return mapping_app_of(app) && mapping_app_of(app)->has_news;
 }
 
+void mappings_report_target(App *app) {
+    if (mapping_app_of(app))
+        mapping_app_report_target(mapping_app_of(app));
+}
+
 void mappings_note_write(App *app) {
     MappingApp *mapping = mapping_app_of(app);
     if (mapping)

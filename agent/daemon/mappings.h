@@ -14,6 +14,8 @@ bool mappings_are_busy(const App *app);
 const App *mapping_parent(const App *app);
 /* Whether it is a mapping whose source has changed, which need not wait for git. */
 bool mapping_has_news(const App *app);
+/* Has the mapping's claims compared with its target, now or as soon as that has been read. */
+void mappings_report_target(App *app);
 /* The app has just changed an object. */
 void mappings_note_write(App *app);
 /* The cluster is about to be freed: stops the mappings that use it. */

@@ -99,7 +99,8 @@ void pass_nudge(Pass *pass) {
 void pass_finish(Pass *pass) {
     App *app = pass->app;
     bool did_something = pass->created + pass->changed + app->deleted > 0;
-    if (pass->moves_revision || did_something) {
+    /* A row for each of hundreds of mappings, at every commit, would wear the disk. */
+    if ((pass->moves_revision && !app->record.is_mapping) || did_something) {
         app->record.synced_at = time(NULL);
         record_outcome(pass, app->record.pinned_revision ? "RolledBack" : "Synced", "");
     }

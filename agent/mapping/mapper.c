@@ -125,6 +125,14 @@ MapperResult mapper_evaluate(Mapper *mapper, Arena *arena) {
     return result;
 }
 
+MapperState mapper_read_target(const Mapper *mapper, Arena *arena, Node **out_object) {
+    AUTO_ERROR Error *error = NULL;
+    MapperState state = check_end(arena, &mapper->target, &error);
+    if (state == MAPPER_READY)
+        *out_object = follow_object(mapper->flow.target, arena);
+    return state;
+}
+
 static void review(void *context) {
     Mapper *mapper = context;
     AUTO_ARENA Arena arena = {0};
@@ -162,7 +170,7 @@ static void on_remote_changed(void *context) {
         follow_end(end, kube_remote_access(end->remote), NULL);
     else
         follow_stop(TAKE(*end->follow));
-    review_soon(end->mapper);
+    on_end_changed(end);
 }
 
 static void open_end(End *end, const KubeAccess *cluster) {

@@ -44,3 +44,5 @@ typedef struct {
 
 /* Works it out afresh, from the ends as they were last seen. */
 MapperResult mapper_evaluate(Mapper *mapper, Arena *arena);
+/* Sets *out_object if it is MAPPER_READY: to the target as last seen, or NULL if there is none. */
+MapperState mapper_read_target(const Mapper *mapper, Arena *arena, Node **out_object);

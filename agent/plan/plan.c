@@ -201,6 +201,8 @@ static void plan_removals(Planner *planner) {
 }
 
 static bool has_marks(const Planner *planner) {
+    if (!planner->facts->stamp_key)
+        return true;
     const Node *metadata = node_find(planner->live->object, "metadata");
     return text_equal(NODE_TEXT(metadata, "labels", MANAGED_LABEL), "true") &&
            NODE_GET(metadata, "annotations", planner->facts->stamp_key) &&

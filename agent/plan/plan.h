@@ -30,10 +30,10 @@ typedef struct {
     bool is_answer;
     Node *recorded; /* The ledger's body if that has secrets, which `live` may still hold. */
     const SecretKey *key;
-    const char *stamp_key;
-    Tenure tenure;     /* TENURE_NONE: work it out. */
-    bool is_builtin;   /* Not a custom resource. */
-    bool skips_status; /* Status is a subresource that this app does not write. */
+    const char *stamp_key; /* NULL for a mapping, which leaves no marks. */
+    Tenure tenure;         /* TENURE_NONE: work it out. */
+    bool is_builtin;       /* Not a custom resource. */
+    bool skips_status;     /* Status is a subresource that this app does not write. */
     bool exclusive;
     bool adopting;
     bool is_recovered; /* An earlier ledger had it. */

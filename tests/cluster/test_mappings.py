@@ -64,18 +64,12 @@ def far_end(kube, make, second_cluster, remote):
 
 
 def owned_leaves(live, manager):
-    """The paths in the manager's managedFields, without syncd's own marks."""
+    """The paths in the manager's managedFields."""
     def walk(fields, path):
         for key, below in fields.items():
-            if not key.startswith("f:syncd/"):
-                yield from walk(below, (*path, key)) if below else [(*path, key)]
+            yield from walk(below, (*path, key)) if below else [(*path, key)]
     return {"/".join(key.removeprefix("f:") for key in path)
             for path in walk(owned_fields(live, manager), ())}
-
-
-def own_labels(live):
-    return {key: value for key, value in live["metadata"].get("labels", {}).items()
-            if not key.startswith("syncd/")}
 
 
 def test_remote_status_and_labels_arrive_leaf_by_leaf(syncs, agent, kube, remote, far_end, make):
@@ -94,14 +88,14 @@ def test_remote_status_and_labels_arrive_leaf_by_leaf(syncs, agent, kube, remote
     manager = f"syncd/{syncs.app('mirror')}"
     live = kube.get(target)
     assert live["spec"] == {"mine": True, "revision": "main@1", "inventory": {"size": 3}}
-    assert own_labels(live) == {**source["metadata"]["labels"], "theirs": "stays"}
+    assert live["metadata"]["labels"] == {**source["metadata"]["labels"], "theirs": "stays"}
     spec_leaves = {"spec/revision", "spec/inventory/size"}
     # The server also lists the maps that it makes in schemaless content, as ".".
     assert owned_leaves(live, manager) - {"spec/.", "spec/inventory/."} == {
         *spec_leaves, "metadata/labels/app.kubernetes.io/name", "metadata/labels/tier"}
 
     remote.patch(source, {"metadata": {"labels": None}})
-    agent.wait_until(lambda: own_labels(kube.get(target)) == {"theirs": "stays"})
+    agent.wait_until(lambda: kube.get(target)["metadata"]["labels"] == {"theirs": "stays"})
     assert owned_leaves(kube.get(target), manager) - {"spec/.", "spec/inventory/."} == spec_leaves
 
     leaf = agent.blame("widget/mirror")["spec.inventory.size"]
@@ -191,6 +185,24 @@ def test_one_write_for_a_change_and_none_for_an_unmapped_one(syncs, agent, kube,
     audit.mark()
     agent.restart().sync()
     assert audit.writes() == []
+    kube.delete("ConfigMap/target")
+    agent.wait_until(lambda: kube.data("target") == {"a": "new source"})
+    agent.stop()
+    kube.patch("ConfigMap/target", {"data": {"a": "edited meanwhile"}})
+    agent.once()
+    assert kube.data("target") == {"a": "new source"}
+
+
+def test_a_sync_with_nothing_to_set_claims_nothing(syncs, agent, kube, make):
+    source, target = (kube.apply(make.config_map(name)) for name in ("source", "target"))
+    syncs.run(syncs.new("copy", source, target, ("metadata.labels", "metadata.labels")))
+    assert kube.get(target) == target
+    kube.patch(source, {"metadata": {"labels": {"a": "b"}}})
+    agent.wait_until(lambda: kube.get(target)["metadata"].get("labels") == {"a": "b"})
+    kube.patch(source, {"metadata": {"labels": None}})
+    agent.wait_until(lambda: kube.managers(target) == {"kubectl"})
+    syncs.run()
+    assert kube.data("target") == target["data"]
 
 
 def test_values_arrive_unchanged(syncs, kube, make):
