@@ -118,10 +118,7 @@ def site(machine, cluster, kube, repo):
 
 def test_life_of_the_service(site, machine, kube, make, audit, name):
     site.write_kubeconfig(token="expired")
-    machine.run("mkdir /run/units/syncd.service.d; "
-                "printf '[Service]\\nWatchdogSec=3\\nRestartSec=0\\n' "
-                ">/run/units/syncd.service.d/quick.conf; "
-                "systemctl daemon-reload; systemctl start syncd")
+    machine.run("systemctl start syncd")
     assert machine.run(f"ps -o user= -p {site.pid()}").stdout.strip() == "syncd"
 
     # k3s rotates its kubeconfig, and a stick is plugged in.
@@ -147,15 +144,20 @@ def test_life_of_the_service(site, machine, kube, make, audit, name):
     assert site.pid() == pid
 
     # The watchdog replaces a frozen process.
-    machine.run(f"kill -STOP {pid}")
+    machine.run("mkdir /run/units/syncd.service.d; "
+                "printf '[Service]\\nWatchdogSec=3\\nRestartSec=0\\n' "
+                ">/run/units/syncd.service.d/quick.conf; "
+                "systemctl daemon-reload; systemctl restart syncd")
+    pid = site.pid()
+    machine.run(f"kill -STOP {pid}; rm -r /run/units/syncd.service.d")
     site.wait_restart(pid)
     assert "Watchdog timeout" in machine.run("journalctl -u syncd").stdout
-    machine.run("syncctl sync")
 
     # An upgrade restarts it, and keeps the state.
     pid = site.pid()
     machine.run("dpkg --no-triggers --install /srv/syncd.deb")
     site.wait_restart(pid)
+    machine.run("syncctl sync")
     assert revision[:7] in machine.run(f"syncctl history {name}").stdout
 
     machine.run("systemctl stop syncd")

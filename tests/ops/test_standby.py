@@ -10,7 +10,7 @@ def pair(agent, new_agent, cluster, repo, name):
     second = new_agent(cluster.kubeconfig, repo.path)
     second.config["apps"] = agent.config["apps"]
     for each in (agent, second):
-        each.config["leaderElection"] = {"namespace": name, "leaseDuration": "4s"}
+        each.config["leaderElection"] = {"namespace": name, "leaseDuration": "6s"}
     return agent, second
 
 
