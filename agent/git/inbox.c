@@ -17,7 +17,8 @@ typedef struct {
     const char *label; /* For messages. */
     BundleHeader header;
     const Ref *ref; /* The one that the source follows, or NULL. */
-    bool settled;   /* Stored, or found wanting. */
+    bool is_stored;
+    bool settled; /* Storing it has been tried. */
 } Bundle;
 
 Error *inbox_list(Arena *arena, const char *folder, Vector *out_paths) {
@@ -58,13 +59,27 @@ static Error *read_header(Attempt *attempt, Bundle *bundle, int file) {
     return NULL;
 }
 
-static bool is_in_mirror(const Attempt *attempt, const Bundle *bundle) {
+/* The commit alone is not enough: a faulty bundle may have brought it without its files. */
+static bool is_whole(const Attempt *attempt, const Ref *ref) {
+    const char *commit = NULL;
+    AUTO_ERROR Error *error = mirror_find_commit(attempt->mirror, attempt->arena, ref->id, &commit);
+    if (!error && !mirror_is_ancestor(attempt->mirror, commit, attempt->current))
+        error = mirror_check_files(attempt->mirror, commit, attempt->current);
+    return !error;
+}
+
+static bool look_in_mirror(const Attempt *attempt, const Bundle *bundle) {
     if (bundle->ref)
-        return mirror_has(attempt->mirror, bundle->ref->id);
+        return is_whole(attempt, bundle->ref);
     VECTOR_EACH (const Ref, ref, &bundle->header.refs)
         if (!mirror_has(attempt->mirror, ref->id))
             return false;
     return true;
+}
+
+static bool is_in_mirror(const Attempt *attempt, Bundle *bundle) {
+    bundle->is_stored = bundle->is_stored || look_in_mirror(attempt, bundle);
+    return bundle->is_stored;
 }
 
 static Error *check_prerequisites(const Attempt *attempt, const Bundle *bundle) {
@@ -83,7 +98,7 @@ static Error *store(Attempt *attempt, Bundle *bundle, int file) {
     TRY(check_prerequisites(attempt, bundle));
     TRY(bundle_store(file, &bundle->header, attempt->mirror, &attempt->result.bytes_received));
     if (!is_in_mirror(attempt, bundle))
-        return error_new(ERROR_INVALID, "it lacks the commits that it names");
+        return error_new(ERROR_INVALID, "it lacks commits or files that it should hold");
     return NULL;
 }
 
@@ -208,7 +223,7 @@ Error *gather_from_inbox(Attempt *attempt) {
     TRY(read_bundles(attempt, &bundles));
     TRY(store_usable(attempt, &bundles));
     attempt->bundle_refs = (Vector){0};
-    VECTOR_EACH (const Bundle, bundle, &bundles) {
+    VECTOR_EACH (Bundle, bundle, &bundles) {
         if (is_in_mirror(attempt, bundle))
             TRY(note_failure(attempt, bundle, make_offer(attempt, bundle)));
         else if (!bundle->settled)

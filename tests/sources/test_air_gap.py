@@ -2,6 +2,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 
 from support.git_ssh import Signer
 
@@ -65,6 +66,18 @@ def test_bundles_come_in_any_order_and_a_gap_names_the_command(site, agent, repo
     shutil.move(repo.path / "update.bundle", inbox)
     agent.once()
     assert site.version() == "3" and not agent.findings()
+
+
+def test_a_bundle_without_its_files_does_not_keep_the_whole_one_out(site, agent, repo, inbox):
+    commit = site.commit(1)
+    pack = subprocess.check_output(["git", "-C", repo.path, "pack-objects", "--quiet", "--stdout"],
+                                   input=f"{commit}\n".encode())
+    header = f"# v2 git bundle\n{commit} refs/heads/main\n\n"
+    (inbox / "hollow.bundle").write_bytes(header.encode() + pack)
+    assert "lacks commits or files" in site.complaint()
+    bundle(repo, inbox / "whole.bundle", "main")
+    agent.once()
+    assert site.version() == "1"
 
 
 def test_an_old_bundle_cannot_move_a_site_that_lost_its_state(site, agent, repo, inbox, tmp_path):

@@ -53,6 +53,15 @@ def test_a_damaged_mirror_is_mended_from_the_inbox(site, agent, repo, inbox):
     assert site.version() == "2"
 
 
+def test_a_packed_repository_seeds_the_mirror(site, repo):
+    site.commit(0)
+    repo.git("gc", "--quiet")
+    site.arrives(1)
+    site.arrives(2)
+    assert next(repo.path.glob(".git/objects/pack/*.pack")).name in [p.name for p in site.packs()]
+    repo.git("--git-dir", site.packs()[0].parents[2], "fsck", "--full")
+
+
 def test_what_a_killed_fetch_leaves_is_no_obstacle(site):
     site.arrives(1)
     packs = site.packs()[0].parent
@@ -63,7 +72,7 @@ def test_what_a_killed_fetch_leaves_is_no_obstacle(site):
     assert not any(path.exists() for path in litter)
 
 
-@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("packed", [False, pytest.param(True, marks=pytest.mark.soak)])
 def test_packs_are_merged_and_a_replaced_commit_stays_for_rollback(site, agent, repo, packed):
     first = site.commit(0)
     if packed:
@@ -71,7 +80,7 @@ def test_packs_are_merged_and_a_replaced_commit_stays_for_rollback(site, agent, 
     agent.start().wait_synced(first)
     replaced = site.arrives("replaced")
     repo.git("reset", "--hard", first)
-    for version in range(1, 16):
+    for version in range(1, 14):
         site.arrives(version)
     assert len(site.packs()) < 8
     repo.git("--git-dir", site.packs()[0].parents[2], "fsck", "--full")

@@ -57,8 +57,9 @@ def commits_one_at_a_time(bench):
         yield Result(f"{what}, fresh", size, unit="KiB")
         yield Result(f"{what} after 2,000 commits", disk_kib(old.state / part), unit="KiB",
                      limit=3 * size)
+    # The limit is the figure at half way, when the connections of the first sync have closed.
     yield Result("descriptors after 2,000 commits", min(descriptors[-10:]), unit="",
-                 limit=max(descriptors[:10]))
+                 limit=min(descriptors[990:1000]))
 
 
 @row("history", wide=True)
