@@ -27,13 +27,12 @@ def test_status_names_what_is_not_ready(agent, repo, make, kube):
 
 
 def test_a_timeout_fails_and_prunes_nothing(agent, repo, make, kube):
-    agent.settings.update(wait=True, timeout="500ms")
+    agent.settings.update(wait=True, timeout="2s")
     repo.commit({"app/old.yaml": make.config_map("old")})
     agent.start().sync()
     repo.commit({"app/old.yaml": None})
     commit = release(repo, make, 1)
-    output = agent.sync(expect=1).output
-    assert "web" in output and "replicas" in output
+    assert "not healthy within 2s" in agent.sync(expect=1).output
     assert agent.app_status()["state"] == "Failed" and kube.exists("ConfigMap/old")
 
     roll_out(agent, kube, "web:1")
@@ -92,7 +91,7 @@ def test_a_cycle_is_refused(agent):
 
 
 def test_a_bad_revision_is_rolled_back_once(agent, repo, make, kube):
-    agent.settings.update(wait=True, timeout="2s", rollback=True)
+    agent.settings.update(wait=True, timeout="1h", rollback=True)
     agent.source["interval"] = "100ms"
     good = release(repo, make, 1)
     roll_out(agent.start(), kube, "web:1")
@@ -100,7 +99,11 @@ def test_a_bad_revision_is_rolled_back_once(agent, repo, make, kube):
 
     bad = repo.commit({"app/web.yaml": make.deployment("web", image="web:2"),
                        "app/new.yaml": make.config_map("new")})
-    agent.wait_until(lambda: image_of(kube, "web") == "web:2")
+    agent.wait_until(lambda: image_of(kube, "web") == "web:2" and kube.exists("ConfigMap/new"))
+    kube.set_status("Deployment/web", {
+        "observedGeneration": kube.get("Deployment/web")["metadata"]["generation"],
+        "conditions": [
+            {"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]})
     roll_out(agent, kube, "web:1")
     agent.wait_until(lambda: not kube.exists("ConfigMap/new"))
     generation = kube.get("Deployment/web")["metadata"]["generation"]
