@@ -71,7 +71,7 @@ def test_a_kept_state_is_read_and_carried_forward(site, repo, cluster, state):
     assert [finding["object"] for finding in site.findings("HeldPrune")] == [
         f"PersistentVolumeClaim/{NAME}/data"]
     replicas = site.blame("deploy/web", "-n", NAME)["spec.replicas"]
-    assert (replicas["value"], replicas["file"]) == (3, "app/web.yaml")
+    assert (replicas["value"], replicas["file"]) == ("3", "app/web.yaml")
 
     third = repo.commit({"app/claim.yaml": make.volume_claim("data")})
     site.once()
