@@ -165,8 +165,9 @@ def test_watches_that_end_at_once_cause_no_hot_loop(running, proxy, kube):
     hits = proxy.inject(lambda exchange: exchange.answer(200, b""),
                         when=lambda exchange: exchange.is_watch)
     proxy.end_watches()
-    time.sleep(1.5)
-    assert 0 < len(hits) < CALM
+    wait_until(lambda: hits)
+    time.sleep(1)
+    assert len(hits) < CALM
     proxy.heal()
     edit(kube)
     wait_repaired(running, kube)
