@@ -22,12 +22,11 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(PACKAGE_CFLAGS) $(WARNINGS) -fstack-protector-
 	-ffunction-sections -fdata-sections $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
 
-MAINS := $(wildcard agent/daemon/main.c agent/ctl/main.c)
-SOURCES := $(filter-out $(MAINS),$(wildcard transform/*/*.c store/*.c agent/*/*.c))
+MAINS := agent/daemon/main.c agent/ctl/main.c
+SOURCES := $(filter-out $(MAINS),$(wildcard transform/*/*.c store/*.c agent/*/*.c agent/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY := $(BUILD)/libsyncd.a
-PROGRAMS := $(if $(filter agent/daemon/%,$(MAINS)),$(BUILD)/syncd) \
-	$(if $(filter agent/ctl/%,$(MAINS)),$(BUILD)/syncctl)
+PROGRAMS := $(BUILD)/syncd $(BUILD)/syncctl
 
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
@@ -67,5 +66,5 @@ unit: $(UNIT_TESTS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
 -include $(wildcard tests/*.mk systemd/*.mk)

@@ -9,7 +9,7 @@
 #include "agent/config/config.h"
 #include "agent/ctl/ledger.h"
 #include "agent/ctl/output.h"
-#include "agent/daemon/protocol.h"
+#include "agent/daemon/control/protocol.h"
 #include "agent/system/local_socket.h"
 #include "agent/system/process.h"
 #include "store/lock.h"

@@ -1,5 +1,5 @@
-/* request.h: asking syncd to do something (agent/daemon/protocol.h). With no daemon running,
- * a syncd is started for the one request. Nodes live in the command's arena. */
+/* request.h: asking syncd to do something (agent/daemon/control/protocol.h). With no daemon
+ * running, a syncd is started for the one request. Nodes live in the command's arena. */
 #pragma once
 
 #include "agent/ctl/command.h"

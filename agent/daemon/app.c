@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/daemon/diff.h"
-#include "agent/daemon/drift.h"
-#include "agent/daemon/pass.h"
-#include "agent/daemon/prune.h"
-#include "agent/daemon/recall.h"
+#include "agent/daemon/diff/diff.h"
+#include "agent/daemon/drift/drift.h"
+#include "agent/daemon/pass/pass.h"
+#include "agent/daemon/pass/recall.h"
+#include "agent/daemon/prune/prune.h"
 #include "agent/plan/marks.h"
 #include "transform/base/digest.h"
 #include "transform/base/text.h"

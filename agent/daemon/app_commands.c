@@ -1,7 +1,7 @@
 /* app_commands.c: what people can ask of an app. */
 #include "agent/daemon/app.h"
 #include "agent/daemon/cluster.h"
-#include "agent/daemon/prune.h"
+#include "agent/daemon/prune/prune.h"
 #include "transform/base/text.h"
 
 static void wake(App *app) {

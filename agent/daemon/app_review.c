@@ -1,12 +1,12 @@
 /* app_review.c: what an app does next, and what state it is in. */
 #include <time.h>
 
-#include "agent/daemon/drift.h"
-#include "agent/daemon/mappings.h"
-#include "agent/daemon/pass.h"
-#include "agent/daemon/pruner.h"
-#include "agent/daemon/recall.h"
-#include "agent/daemon/renderer.h"
+#include "agent/daemon/drift/drift.h"
+#include "agent/daemon/expand/mappings.h"
+#include "agent/daemon/expand/renderer.h"
+#include "agent/daemon/pass/pass.h"
+#include "agent/daemon/pass/recall.h"
+#include "agent/daemon/prune/pruner.h"
 #include "transform/base/text.h"
 
 /* A mapping's switches are its parent's, also after its document has gone. */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "agent/daemon/cluster.h"
-#include "agent/daemon/errand.h"
-#include "agent/daemon/holds.h"
+#include "agent/daemon/drift/holds.h"
+#include "agent/daemon/errand/errand.h"
 #include "transform/base/text.h"
 
 char *object_key(Arena *arena, const ObjectId *id) {

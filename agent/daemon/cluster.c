@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "agent/daemon/drift.h"
-#include "agent/daemon/mappings.h"
+#include "agent/daemon/drift/drift.h"
+#include "agent/daemon/expand/mappings.h"
 #include "agent/daemon/recover.h"
 #include "agent/system/log.h"
 #include "transform/base/text.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/daemon/daemon.h"
+#include "agent/daemon/drift/watches.h"
 #include "agent/daemon/survey.h"
-#include "agent/daemon/watches.h"
 #include "agent/kube/follow.h"
 #include "store/objects.h"
 

@@ -2,8 +2,8 @@
 #include "agent/daemon/configure.h"
 #include "agent/daemon/cluster.h"
 #include "agent/daemon/daemon.h"
-#include "agent/daemon/expansion.h"
-#include "agent/daemon/renderer.h"
+#include "agent/daemon/expand/expansion.h"
+#include "agent/daemon/expand/renderer.h"
 
 void configure_clusters(Daemon *daemon) {
     VECTOR_EACH (const ClusterConfig, cluster, &daemon->config->clusters)

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "agent/daemon/arguments.h"
-#include "agent/daemon/control.h"
-#include "agent/daemon/diff.h"
+#include "agent/daemon/control/control.h"
+#include "agent/daemon/diff/diff.h"
 #include "agent/service/service.h"
 #include "agent/system/log.h"
 #include "agent/system/owner.h"

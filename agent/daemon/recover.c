@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "agent/daemon/claim.h"
-#include "agent/daemon/pass.h"
+#include "agent/daemon/pass/pass.h"
 #include "agent/plan/marks.h"
 #include "transform/base/text.h"
 

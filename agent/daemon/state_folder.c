@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/daemon/holds.h"
+#include "agent/daemon/drift/holds.h"
 #include "agent/system/file.h"
 #include "agent/system/log.h"
 #include "store/lock.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/daemon/holds.h"
+#include "agent/daemon/drift/holds.h"
 #include "transform/base/text.h"
 
 static void describe_hold(Arena *arena, Node *item, const ObjectRecord *object,

@@ -11,7 +11,7 @@ View view_apps;
 View view_history;
 View view_blame;
 
-/* Documents of agent/daemon/protocol.h. */
+/* Documents of agent/daemon/control/protocol.h. */
 View view_diff;
 View view_holds;
 View view_released_holds;

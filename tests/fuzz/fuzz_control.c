@@ -2,8 +2,8 @@
  * The loop never runs and no worker starts, so a request reaches no host, file or program. */
 #include <string.h>
 
-#include "agent/daemon/call.h"
 #include "agent/daemon/claim.h"
+#include "agent/daemon/control/call.h"
 #include "agent/system/log.h"
 #include "agent/worker/worker.h"
 #include "tests/fuzz/fuzz.h"
