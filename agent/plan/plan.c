@@ -98,6 +98,13 @@ static void share_value(Planner *planner, const Field *field) {
     }
 }
 
+/* A field left to another app, which withdrew while the write was under way. The answer then
+ * shows that app's value, and not what the server made of ours. */
+static bool was_left_out(const Planner *planner, const Field *field) {
+    return field->live && !is_owned(planner, field) &&
+           (field->live->owners & planner->live->by_role[ROLE_DEPLOYER]);
+}
+
 static FieldRecord plan_field(Planner *planner, const Field *field, const FieldRecord *before) {
     withhold_within(planner, field);
     FieldRecord now = {
@@ -115,7 +122,8 @@ static FieldRecord plan_field(Planner *planner, const Field *field, const FieldR
         now.flags |= FIELD_WITHHELD;
         return now;
     }
-    if (likeness == UNLIKE && !planner->facts->is_answer) {
+    if (likeness == UNLIKE && (!planner->facts->is_answer || was_left_out(planner, field))) {
+        planner->differs = true;
         plan_change(planner, field, before, &now);
         return now;
     }
@@ -250,7 +258,7 @@ ObjectPlan plan_object(Arena *arena, const ObjectFacts *facts) {
         plan_removals(&planner);
     tenure_review(&planner);
     withhold_finish(&planner);
-    if (!facts->is_answer && (planner.must_write || !has_marks(&planner))) {
+    if (facts->is_answer ? planner.differs : planner.must_write || !has_marks(&planner)) {
         plan->prelude = prelude_for(&planner);
         plan->body = facts->wanted;
     }

@@ -154,6 +154,15 @@ static void test_drift_is_measured_from_what_the_server_accepted(void **state UN
     assert_string_equal(summary(&arena, &plan), "apply; set spec.a (drift); ");
 }
 
+static void test_a_leaf_whose_holder_withdrew_during_the_write_is_sent(void **state UNUSED) {
+    AUTO_ARENA Arena arena = {0};
+    ObjectFacts facts = {.live = live_of(&arena, "{a: 1, b: old}", OURS(A) APPLIED("flux", B)),
+                         .is_answer = true};
+    assert_non_null(plan_for(&arena, "{a: 1, b: new}", facts).body);
+    facts.live = live_of(&arena, "{a: 1, b: mutated}", OURS(A B));
+    assert_null(plan_for(&arena, "{a: 1, b: new}", facts).body);
+}
+
 static void test_a_held_leaf_is_sent_at_its_live_value(void **state UNUSED) {
     AUTO_ARENA Arena arena = {0};
     ObjectFacts facts = {.live = live_of(&arena, "{a: 1, b: live}", OURS(A B))};
@@ -257,6 +266,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_plan_object),
         cmocka_unit_test(test_drift_is_measured_from_what_the_server_accepted),
+        cmocka_unit_test(test_a_leaf_whose_holder_withdrew_during_the_write_is_sent),
         cmocka_unit_test(test_a_held_leaf_is_sent_at_its_live_value),
         cmocka_unit_test(test_plan_prune),
         cmocka_unit_test(test_likeness),
