@@ -113,7 +113,7 @@ static const struct {
      "{a: 1, replicas: 5}",
      OURS(A) SCALED("kube-controller-manager"),
      "Yielded spec.replicas; ",
-     {0}},
+     {.autoscaler = AUTOSCALER_PRESENT}},
     {"a person who scales is",
      "{a: 1, replicas: 2}",
      "{a: 1, replicas: 5}",
