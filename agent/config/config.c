@@ -92,6 +92,10 @@ static Error *load(Config *config, const char *path) {
     Node *root = NULL;
     config->file = arena_strdup(&config->arena, path);
     TRY(parse_file(&config->arena, config->file, &reading, &root));
+    /* A file cut to nothing must not be read as "every app was removed". */
+    if (node_is_nothing(root))
+        return error_hint(error_new(ERROR_USAGE, "%s is empty", config->file),
+                          "To run with no apps, write `apps: {}`.");
     return read_config(config, &reading, root);
 }
 

@@ -4,7 +4,6 @@ import base64
 import pytest
 
 from support.host import free_port, wait_until
-from support.host import wait_until
 from support.manifests import annotated
 from support.observe import container, is_refused
 from support.webhook import webhook_configuration

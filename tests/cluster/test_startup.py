@@ -119,3 +119,10 @@ def test_a_database_from_a_newer_release_is_refused_untouched(agent):
     assert "newer" in agent.once(expect=1).stderr
     assert "newer" in agent.ctl("status", expect=1).stderr
     assert path.read_bytes() == before
+
+
+def test_an_empty_configuration_file_is_refused(tmp_path):
+    (tmp_path / "config.yaml").write_text("# nothing yet\n")
+    result = subprocess.run([SYNCD, "--config", tmp_path / "config.yaml", "--once"],
+                            capture_output=True, text=True)
+    assert result.returncode == 2 and "config.yaml is empty" in result.stderr
