@@ -11,7 +11,7 @@ typedef struct {
     Live *live;
     ObjectPlan plan;
     bool must_write;
-    bool differs; /* Some field is unlike its live value. */
+    bool differs;     /* Some field is unlike its live value. */
     Map records;      /* The sheet, unpacked. */
     Vector vanished;  /* Field: those that have drifted by going missing. */
     Map public_paths; /* The leaves of `recorded` that are no secret. */

@@ -10,7 +10,7 @@
 #include "transform/tree/json.h"
 #include "transform/tree/origins.h"
 
-/* These two take the place of agent/worker/queue.c. */
+/* These take the place of agent/worker/queue.c. */
 Worker *worker_start(UNUSED const WorkerRequest *request, UNUSED WorkerCallback *callback,
                      UNUSED void *context) {
     return must_calloc(1, 1);
@@ -18,6 +18,12 @@ Worker *worker_start(UNUSED const WorkerRequest *request, UNUSED WorkerCallback 
 
 void worker_cancel(Worker *worker) {
     free(worker);
+}
+
+void worker_prepare_spare(void) {
+}
+
+void worker_drop_spare(void) {
 }
 
 static void add_object(App *app) {
