@@ -68,12 +68,25 @@ static Error *settle_conflict(Render *render, const FieldSpec **held, const Fiel
     return NULL;
 }
 
-/* As in kustomize, a broad spec is lost if a narrower one with its path is already there. */
-static const FieldSpec **find_equivalent(const Vector *specs, const FieldSpec *added) {
+static bool brings_new_referent(const Vector *specs, const FieldSpec *added) {
+    if (text_is_empty(added->referent.kind))
+        return false;
+    VECTOR_EACH (FieldSpec, spec, specs)
+        if (gvk_equal(&spec->referent, &added->referent))
+            return false;
+    return true;
+}
+
+/* As in kustomize, a broad spec is lost if a narrower one with its path is already there, except
+ * among the first references to a kind, which are taken as they come. */
+static const FieldSpec **find_equivalent(const Vector *specs, const Vector *before_merge,
+                                         const FieldSpec *added) {
     for (size_t i = 0; i < specs->count; i++) {
         const FieldSpec *held = specs->items[i];
-        if (strcmp(held->path, added->path) == 0 && gvk_selected_by(&held->gvk, &added->gvk) &&
-            gvk_equal(&held->referent, &added->referent))
+        if (strcmp(held->path, added->path) != 0 || !gvk_selected_by(&held->gvk, &added->gvk) ||
+            !gvk_equal(&held->referent, &added->referent))
+            continue;
+        if (gvk_equal(&held->gvk, &added->gvk) || !brings_new_referent(before_merge, added))
             return (const FieldSpec **)&specs->items[i];
     }
     return NULL;
@@ -86,7 +99,7 @@ Error *field_specs_merge(Render *render, Vector *specs, const Vector *more) {
     VECTOR_EACH (FieldSpec, spec, specs)
         vector_push(render->arena, &merged, spec);
     VECTOR_EACH (FieldSpec, added, more) {
-        const FieldSpec **held = find_equivalent(&merged, added);
+        const FieldSpec **held = find_equivalent(&merged, specs, added);
         if (!held)
             vector_push(render->arena, &merged, added);
         else if ((*held)->create != added->create)
@@ -111,8 +124,10 @@ static int compare_paths_first(const void *left_spec, const void *right_spec) {
     return order ? order : gvk_compare(&left->gvk, &right->gvk);
 }
 
+/* References keep their order, which decides the ones that a later merge loses. */
 static void sort_specs(Vector *specs, FieldUse use) {
-    vector_sort(specs, use >= FIELDS_VARIABLES ? compare_paths_first : compare_kinds_first);
+    if (use != FIELDS_REFERENCES)
+        vector_sort(specs, use == FIELDS_VARIABLES ? compare_paths_first : compare_kinds_first);
 }
 
 /* Most kustomizations have only the defaults, which they all share. */
@@ -150,10 +165,9 @@ Error *field_config_add_document(Render *render, FieldConfig *config, Node *docu
         more.specs[use] = field_specs_read(arena, node_find(document, section_names[use]), rank);
     NODE_EACH (referent, node_find(document, section_names[FIELDS_REFERENCES])) {
         Vector referrers = field_specs_read(arena, node_find(referent, "fieldSpecs"), rank);
-        VECTOR_EACH (FieldSpec, spec, &referrers) {
+        VECTOR_EACH (FieldSpec, spec, &referrers)
             spec->referent = gvk_of_pattern(referent);
-            vector_push(arena, &more.specs[FIELDS_REFERENCES], spec);
-        }
+        TRY(field_specs_merge(render, &more.specs[FIELDS_REFERENCES], &referrers));
     }
     for (FieldUse use = 0; use < FIELDS_REFERENCES; use++)
         sort_specs(&more.specs[use], use);
