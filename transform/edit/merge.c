@@ -102,6 +102,13 @@ static Error *merge_field(Render *render, Node *field, Node *change, bool map_wa
     return merge_items(render, field, field, schema);
 }
 
+/* A merge quotes a bare `yes` that it passes or adds, so what is written there later is text. */
+static void quote_in_passing(Node *field) {
+    if (field->kind == NODE_STRING &&
+        !(field->style & (STYLE_QUOTED | STYLE_UNTYPED | STYLE_TIMESTAMP)))
+        value_quote_if_needed(field);
+}
+
 static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema) {
     if (!schema_is_known(schema))
         schema = schema_of_object(render->arena, &render->schemas, map);
@@ -115,6 +122,8 @@ static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema
         Node *field = map->children[i];
         Node *change = patch == map ? field : node_find(patch, field->key);
         bool removed = false;
+        if (!change || change == field)
+            quote_in_passing(field);
         if (change || field->kind == NODE_NULL || field->kind >= NODE_MAP)
             TRY(merge_field(render, field, change, patch != map, schema, &removed));
         if (removed)
@@ -218,12 +227,18 @@ static void stringify_pairs(Render *render, Node *pairs, unsigned flags) {
 
 /* Makes the patch agree with the object about one key, so that the merge leaves it alone. */
 static void pin(Arena *arena, Node *patch_map, const Node *object_map, const char *key) {
-    node_remove(node_find(patch_map, key));
-    const Node *own = node_find(object_map, key);
-    if (!text_is_empty(node_text(own)))
-        node_add(arena, patch_map, node_clone(arena, own));
-    else if (own && text_equal(key, "namespace"))
+    Node *own = node_find(object_map, key);
+    Node *given = node_find(patch_map, key);
+    if (own && !given)
+        quote_in_passing(own);
+    node_remove(given);
+    if (!text_is_empty(node_text(own))) {
+        Node *copy = node_add(arena, patch_map, node_clone(arena, own));
+        if (copy->kind == NODE_STRING) /* kustomize writes it back as bare text. */
+            copy->style = (copy->style & ~STYLE_TIMESTAMP) | STYLE_UNTYPED;
+    } else if (own && text_equal(key, "namespace")) {
         node_put(arena, patch_map, key, node_new(arena, NODE_NULL, NULL));
+    }
 }
 
 static bool discards(const Node *patch) {

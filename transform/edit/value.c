@@ -74,6 +74,13 @@ void value_quote_if_needed(Node *string) {
         string->style |= STYLE_QUOTED;
 }
 
+void value_style_as_data(Node *string) {
+    if (memchr(string->text, '\n', string->length))
+        string->style |= STYLE_QUOTED | STYLE_BLOCK;
+    else
+        value_quote_if_needed(string);
+}
+
 Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twins) {
     if (!node_is_map(map))
         return value_expected(map, "a map");

@@ -14,6 +14,8 @@ void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *c
 Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer);
 /* Quotes a new string that YAML 1.1 would misread. */
 void value_quote_if_needed(Node *string);
+/* The same for a value of a generated ConfigMap or Secret, where several lines make a block. */
+void value_style_as_data(Node *string);
 /* Sets each of `pairs`, a map of scalars, as a string in `map`. `twins` is NULL, or has a slot for
  * each pair; the fields that calls with the same slots add then become twins. */
 MUST_CHECK Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twins);

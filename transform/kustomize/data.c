@@ -57,7 +57,7 @@ static Error *add_pair(const Filler *filler, const Pair *pair) {
     } else {
         node_set_scalar(arena, field, NODE_STRING, pair->value, pair->length, NULL);
     }
-    value_quote_if_needed(field);
+    value_style_as_data(field);
     if (pair->decrypted)
         node_mark_secret(field);
     return NULL;

@@ -84,6 +84,8 @@ static void merge_pairs(Arena *arena, Node *old, const Node *fresh, const char *
         if (pair->kind == NODE_NULL && !old->parent) /* Data, unlike a label, has no "null". */
             node_set_string(arena, pair, "", NULL);
     value_stringify_map(arena, merged);
+    NODE_EACH (pair, old->parent ? NULL : merged)
+        value_style_as_data(pair);
     if (node_count(merged) == 0)
         node_remove(merged);
 }

@@ -43,13 +43,17 @@ static Error *resolve_scalar(Arena *arena, Node *node, bool in_flow) {
     bool quoted =
         (node->style & STYLE_QUOTED) || (in_flow && (node->length == 0 || strchr(node->text, ':')));
     bool untyped = node->style & (STYLE_UNTYPED | STYLE_TIMESTAMP);
+    char timestamp[SCALAR_TEXT_SIZE];
+    if ((node->style & STYLE_TIMESTAMP) && !scalar_timestamp(node->text, timestamp))
+        return error_hint(
+            error_at(&node->origin, "%s must be a date, and its value is not", name_of(node)),
+            "Put the date that it replaces in quotes.");
     if (node->kind == NODE_STRING && (quoted || !untyped))
         return NULL;
     NodeKind kind = scalar_kind(node->text, false);
     if (!untyped)
         TRY(check_fits(node, kind));
     node->kind = quoted && kind == node->kind ? NODE_STRING : kind;
-    char timestamp[SCALAR_TEXT_SIZE];
     if (node->kind == NODE_NULL)
         respell(arena, node, NODE_NULL, "null");
     else if (node->kind == NODE_BOOL)
