@@ -105,6 +105,8 @@ void app_advance(App *app) {
     }
     if (takes_passes(app))
         cluster_is_ready(app->cluster);
+    if (app->delays_fetch && cluster_is_down(app->cluster))
+        source_refuse_imports(app->source, app->cluster->error);
     app_follow_source(app);
     if (needs_pass(app) && may_start_pass(app)) {
         app->pass_wanted = false;

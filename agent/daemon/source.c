@@ -330,6 +330,18 @@ SourceImport *source_import(GitSource *source, int file, const char *name,
     return import;
 }
 
+void source_refuse_imports(GitSource *source, const Error *cause) {
+    while (source->imports.count > 0) {
+        SourceImport *import = source->imports.items[0];
+        vector_remove(&source->imports, import);
+        Error *error =
+            error_hint(error_as(error_copy(cause), ERROR_TRANSIENT),
+                       "Nothing was imported: a first bundle is checked against the commits "
+                       "in the cluster, so that it cannot move the site back.");
+        import_end(import, error, NULL, false);
+    }
+}
+
 void source_import_cancel(SourceImport *import) {
     if (import)
         import->callback = NULL;

@@ -68,3 +68,6 @@ SourceLookup *source_look_back(GitSource *source, const char *commit,
                                SourceLookupCallback *callback, void *context);
 /* NULL is accepted. A lookup may outlive its source. */
 void source_lookup_cancel(SourceLookup *lookup);
+
+/* Fails the imports that wait for `stamped`, when a cluster cannot be asked. */
+void source_refuse_imports(GitSource *source, const Error *cause);

@@ -126,3 +126,13 @@ def test_an_empty_configuration_file_is_refused(tmp_path):
     result = subprocess.run([SYNCD, "--config", tmp_path / "config.yaml", "--once"],
                             capture_output=True, text=True)
     assert result.returncode == 2 and "config.yaml is empty" in result.stderr
+
+
+def test_a_first_import_says_when_the_cluster_is_unreachable(new_agent, cluster, repo, tmp_path):
+    kubeconfig = tmp_path / "nowhere.kubeconfig"
+    cluster.write_kubeconfig(kubeconfig, server=f"https://127.0.0.1:{free_port()}")
+    repo.commit({"app/a.yaml": ""})
+    repo.git("bundle", "create", str(tmp_path / "all.bundle"), "--all")
+    agent = new_agent(kubeconfig, repo.path)
+    agent.add_app("shop", "app")
+    assert "Nothing was imported" in agent.ctl("import", tmp_path / "all.bundle", expect=1).stderr
