@@ -212,11 +212,6 @@ const AppConfig *config_app(const Config *config, const char *name) {
     return NULL;
 }
 
-bool cluster_config_equal(const ClusterConfig *left, const ClusterConfig *right) {
-    return text_equal(left->name, right->name) && text_equal(left->kubeconfig, right->kubeconfig) &&
-           text_equal(left->context, right->context);
-}
-
 bool source_config_equal(const SourceConfig *left, const SourceConfig *right) {
     AUTO_ARENA Arena arena = {0};
     return node_equal(source_config_to_node(&arena, left), source_config_to_node(&arena, right));

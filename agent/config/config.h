@@ -81,5 +81,4 @@ const SourceConfig *config_source(const Config *config, const char *name);
 const AppConfig *config_app(const Config *config, const char *name);
 
 /* For a reload; see also app_config_equal(). */
-bool cluster_config_equal(const ClusterConfig *left, const ClusterConfig *right);
 bool source_config_equal(const SourceConfig *left, const SourceConfig *right);

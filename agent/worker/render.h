@@ -61,5 +61,5 @@ RenderJob *render_start(const RenderRequest *request, RenderCallback *callback, 
 /* The callback is not called. NULL is accepted. */
 void render_cancel(RenderJob *job);
 
-/* The blocking form, for syncctl. */
+/* The blocking form, for a program with no event loop. */
 MUST_CHECK Error *render_call(const RenderRequest *request, Rendering **out_rendering);
