@@ -105,10 +105,9 @@ Error *credential_read(const Credential *credential, Buffer *out) {
 Error *credential_read_text(Arena *arena, const Credential *credential, const char **out_text) {
     AUTO_BUFFER Buffer content = {0};
     TRY(credential_read(credential, &content));
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     const char *from = buffer_text(&content);
-    if (text_starts_with(from, byte_order_mark))
-        from += strlen(byte_order_mark);
+    if (text_starts_with(from, BYTE_ORDER_MARK))
+        from += strlen(BYTE_ORDER_MARK);
     char *text = arena_alloc(arena, content.length + 1);
     size_t length = 0;
     for (; *from; from++)

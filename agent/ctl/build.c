@@ -16,7 +16,7 @@
 #include "transform/base/text.h"
 #include "transform/edit/resource.h"
 #include "transform/kustomize/build.h"
-#include "transform/tree/comments.h"
+#include "transform/tree/explain.h"
 #include "transform/tree/json.h"
 
 enum {

@@ -110,10 +110,9 @@ void fleet_add_unreadable(FleetSummary *fleet, const char *from, Error *error) {
 }
 
 static Error *parse_report(Arena *scratch, const char *text, size_t length, Node **out_report) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    size_t mark_length = strlen(byte_order_mark);
+    size_t mark_length = strlen(BYTE_ORDER_MARK);
     size_t skipped =
-        length >= mark_length && memcmp(text, byte_order_mark, mark_length) == 0 ? mark_length : 0;
+        length >= mark_length && memcmp(text, BYTE_ORDER_MARK, mark_length) == 0 ? mark_length : 0;
     TRY(json_parse(scratch, text + skipped, length - skipped, out_report));
     if (node_int(node_find(*out_report, "format"), REPORT_FORMAT) > REPORT_FORMAT)
         return error_new(ERROR_INVALID, "it is in the format of a newer syncd");

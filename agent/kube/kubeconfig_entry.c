@@ -138,8 +138,8 @@ static Error *read_token(const KubeconfigReader *reader, const Node *node, bool 
     const char *text = node_text_or_empty(node);
     if (names_file)
         TRY(read_named_file(reader, node, &text));
-    if (text_starts_with(text, "\xEF\xBB\xBF"))
-        text += strlen("\xEF\xBB\xBF");
+    if (text_starts_with(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
     text += strspn(text, " \t\r\n");
     size_t length = strlen(text);
     while (length > 0 && isspace((uint8_t)text[length - 1]))

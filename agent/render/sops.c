@@ -70,7 +70,7 @@ static void list_scalars(Arena *arena, Node *node, Vector *out_scalars) {
 static Error *decrypt_document(const Sops *sops, Node *document) {
     Arena *arena = sops->arena;
     Node *section = NULL;
-    TRY(yaml_resolve(arena, node_find(document, "sops")));
+    TRY(yaml_resolve(arena, node_find(document, "sops"), RESOLVE_ONLY));
     TRY(sops_keys_vet_section(arena, node_find(document, "sops"), &section));
     node_remove(node_find(document, "sops"));
     TRY(sops_keys_refuse_lookalikes(document));

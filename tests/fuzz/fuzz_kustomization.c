@@ -2,7 +2,7 @@
 #include "tests/fuzz/trees.h"
 #include "tests/support/memory_source.h"
 #include "transform/kustomize/build.h"
-#include "transform/tree/comments.h"
+#include "transform/tree/explain.h"
 
 static void require_origins(const Node *node) {
     REQUIRE(!node_is_scalar(node) ||

@@ -3,7 +3,7 @@
 
 #include "tests/fuzz/trees.h"
 #include "transform/base/text.h"
-#include "transform/tree/comments.h"
+#include "transform/tree/explain.h"
 
 /* Writing replaces bytes that are not UTF-8, and reading takes a key "<<" for a merge. */
 static bool can_survive(const Node *node) {

@@ -13,7 +13,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from render.random_sites import Site
+from render.sites.site import Site
 from support.repository import write_files
 
 

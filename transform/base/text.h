@@ -3,6 +3,8 @@
 
 #include "transform/base/buffer.h"
 
+#define BYTE_ORDER_MARK "\uFEFF"
+
 /* These accept NULL, which equals only NULL and has no prefix, suffix or content. */
 bool text_equal(const char *left, const char *right);
 bool text_is_empty(const char *text);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
 #include "transform/edit/value.h"
 #include "transform/tree/yaml.h"
 
@@ -31,8 +32,9 @@ static bool read_segment(const char *path, Segment *segment) {
     segment->name[segment->is_list ? length - 2 : length] = '\0';
     segment->rest = *path ? path + 1 : NULL;
     const char *name = segment->name;
-    bool names_item = *name <= '[' && (!name[strspn(name, "0123456789")] || text_equal(name, "*") ||
-                                       (*name == '[' && text_ends_with(name, "]")));
+    bool names_item =
+        *name <= '[' && (!name[strspn(name, "-0123456789")] || text_equal(name, "*") ||
+                         (*name == '[' && text_ends_with(name, "]")));
     return !names_item && length + 1 < NAME_SIZE;
 }
 
@@ -84,6 +86,8 @@ static Error *visit(const Walk *walk, Node *node, const char *path, int depth) {
 }
 
 Error *fields_walk(const Resource *resource, const FieldSpec *spec, const FieldEdit *edit) {
+    if (text_starts_with(spec->path, "metadata/annotations"))
+        bookkeeping_make_room(edit->render, resource, &edit->cause->origin);
     Error *error = visit(&(Walk){spec, edit}, resource->root, spec->path + (*spec->path == '/'), 0);
     if (!error)
         return NULL;

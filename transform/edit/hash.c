@@ -44,7 +44,7 @@ static Node *hashed_content(Arena *arena, const Resource *resource) {
 static Error *compute_suffix(const Resource *resource, char suffix[SUFFIX_LENGTH + 1]) {
     AUTO_ARENA Arena arena = {0};
     Node *content = hashed_content(&arena, resource);
-    TRY(yaml_resolve(&arena, content));
+    TRY(yaml_resolve(&arena, content, RESOLVE_AS_JSON));
     AUTO_BUFFER Buffer json = {0};
     json_write(&json, content, JSON_SORTED | JSON_ESCAPE_HTML);
     Sha256 digest = digest_sha256(json.data, json.length);

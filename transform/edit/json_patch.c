@@ -3,14 +3,16 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
 #include "transform/edit/patch.h"
 #include "transform/edit/value.h"
+#include "transform/tree/block_scalar.h"
 #include "transform/tree/pointer.h"
 #include "transform/tree/yaml.h"
 
 typedef struct {
     Render *render;
-    Node *root;
+    const Resource *resource;
     const Node *operation;
 } Step;
 
@@ -54,9 +56,9 @@ static Error *missing_place(const Step *step, const Place *place) {
 
 static Error *locate(const Step *step, const char *which, Place *place) {
     *place = (Place){.pointer = NODE_TEXT(step->operation, which),
-                     .parent = step->root,
+                     .parent = step->resource->root,
                      .key = "",
-                     .node = step->root};
+                     .node = step->resource->root};
     /* kustomize ignores whatever comes before the first slash. */
     const char *at = strchr(place->pointer, '/');
     if (!at)
@@ -109,7 +111,7 @@ static Error *run_remove(const Step *step) {
 
 static Error *run_replace(const Step *step) {
     const Node *value = node_find(step->operation, "value");
-    Place place = {.pointer = "", .node = step->root};
+    Place place = {.pointer = "", .node = step->resource->root};
     if (!text_equal(node_text(node_find(step->operation, "path")), "") || !node_is_map(value))
         TRY(locate(step, "path", &place));
     if (!place.node)
@@ -124,8 +126,11 @@ static Error *transfer(const Step *step, bool moves) {
     if (!from.node && (moves || node_is_list(from.parent)))
         return missing_place(step, &from);
     Node *value = node_new(step->render->arena, NODE_NULL, NULL);
-    node_assign(step->render->arena, value, copy_of(step, from.node), &step->operation->origin);
-    if (from.node && resource_field_is_secret(resource_new(step->render, step->root), from.node))
+    const Origin *writer = &step->operation->origin;
+    Node *copy = from.node ? bookkeeping_clone(step->render, step->resource, from.node, writer)
+                           : copy_of(step, NULL);
+    node_assign(step->render->arena, value, copy, writer);
+    if (from.node && resource_field_is_secret(step->resource, from.node))
         node_mark_secret(value);
     if (moves)
         node_remove(from.node);
@@ -177,7 +182,7 @@ static void respell(Arena *arena, Node *node) {
     };
     value_unshare(node);
     if (node->kind == NODE_STRING && !scalar_can_be_plain(node->text, node->length))
-        node->style = STYLE_QUOTED;
+        node->style = STYLE_QUOTED | (block_scalar_applies(node) ? STYLE_BLOCK : 0);
     if (node->kind == NODE_FLOAT ||
         (node->kind == NODE_INT && node->length > SHORT_NUMBER && node->length <= EXACT_DIGITS)) {
         char number[SCALAR_TEXT_SIZE];
@@ -191,13 +196,11 @@ static void respell(Arena *arena, Node *node) {
 Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations) {
     Render *render = set->render;
     Node *root = resource->root;
-    Node *metadata = node_find(root, "metadata");
-    if (resource_has_bookkeeping(resource) && node_is_map(metadata))
-        node_ensure(render->arena, metadata, "annotations", NODE_MAP, &operations->origin);
-    TRY(yaml_resolve(render->arena, root));
+    bookkeeping_make_room(render, resource, &operations->origin);
+    TRY(yaml_resolve(render->arena, root, RESOLVE_AS_JSON));
     NODE_EACH (operation, operations)
         TRY(resource_hint(render, "The object is", resource,
-                          run(&(Step){render, root, operation})));
+                          run(&(Step){render, resource, operation})));
     respell(render->arena, root);
     value_stringify_map(render->arena, NODE_GET(root, "metadata", "annotations"));
     resource_set_edited(set, resource);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
 #include "transform/edit/patch.h"
 #include "transform/edit/value.h"
 
@@ -104,8 +105,7 @@ static Error *merge_field(Render *render, Node *field, Node *change, bool map_wa
 
 /* A merge quotes a bare `yes` that it passes or adds, so what is written there later is text. */
 static void quote_in_passing(Node *field) {
-    if (field->kind == NODE_STRING &&
-        !(field->style & (STYLE_QUOTED | STYLE_UNTYPED | STYLE_TIMESTAMP)))
+    if (field->kind == NODE_STRING && !(field->style & (STYLE_QUOTED | STYLE_TIMESTAMP)))
         value_quote_if_needed(field);
 }
 
@@ -266,7 +266,7 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
     if (flags & (PATCH_MAY_RENAME | PATCH_MAY_CHANGE_KIND))
         resource_remember_id(render, resource);
     if (discards(patch) || discards(metadata) || discards(node_find(metadata, "annotations")))
-        resource_forget(resource);
+        bookkeeping_forget(resource);
     return patch;
 }
 

@@ -67,61 +67,14 @@ const ResourceId *resource_first_id(const Resource *resource) {
 }
 
 void resource_remember_id(Render *render, Resource *resource) {
-
-    if (resource->id.earlier && resource_id_equal(&resource->id, resource->id.earlier))
+    if (resource->id.earlier && resource_id_equal(&resource->id, resource->id.earlier)) {
+        resource->id.earlier->repeats++;
         return;
+    }
     ResourceId *kept = ARENA_NEW(render->arena, ResourceId);
     *kept = resource->id;
     kept->namespace = kept->scope;
     resource->id.earlier = kept;
-}
-
-bool resource_has_bookkeeping(const Resource *resource) {
-    return resource->id.earlier || resource->generator || resource->provenance;
-}
-
-void resource_forget(Resource *resource) {
-    resource->id.earlier = NULL;
-    *resource = (Resource){.root = resource->root, .id = resource->id};
-}
-
-/* Takes the next of a list of values between commas. */
-static const char *next_value(Arena *arena, const char **list) {
-    size_t length = strcspn(*list, ",");
-    const char *value = arena_copy(arena, *list, length);
-    *list += length + ((*list)[length] == ',');
-    return value;
-}
-
-static void read_affixes(Arena *arena, const char *list, const Affix **outermost) {
-    while (*list) {
-        Affix *affix = ARENA_NEW(arena, Affix);
-        *affix = (Affix){.text = next_value(arena, &list), .inner = *outermost};
-        *outermost = affix;
-    }
-}
-
-#define INTERNAL(annotations, name) NODE_TEXT(annotations, "internal.config.kubernetes.io/" name)
-
-void resource_read_bookkeeping(Render *render, Resource *resource) {
-    const Node *annotations = NODE_GET(resource->root, "metadata", "annotations");
-    if (!annotations)
-        return;
-    Arena *arena = render->arena;
-    resource->needs_hash = text_equal(INTERNAL(annotations, "needsHashSuffix"), "enabled");
-    read_affixes(arena, INTERNAL(annotations, "prefixes"), &resource->prefixes);
-    read_affixes(arena, INTERNAL(annotations, "suffixes"), &resource->suffixes);
-    const char *kinds = INTERNAL(annotations, "previousKinds");
-    const char *namespaces = INTERNAL(annotations, "previousNamespaces");
-    for (const char *names = INTERNAL(annotations, "previousNames"); *names;) {
-        ResourceId *id = ARENA_NEW(arena, ResourceId);
-        *id = resource->id;
-        id->name = next_value(arena, &names);
-        id->gvk.kind = next_value(arena, &kinds);
-        id->namespace = next_value(arena, &namespaces);
-        id->scope = *id->namespace ? id->namespace : "default";
-        resource->id.earlier = id;
-    }
 }
 
 const char *resource_describe(Render *render, const Resource *resource) {

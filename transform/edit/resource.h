@@ -10,6 +10,7 @@ typedef struct ResourceId {
     const char *namespace;
     const char *scope; /* The namespace in effect: "default" for none, or RESOURCE_CLUSTER_SCOPE. */
     struct ResourceId *earlier;
+    size_t repeats; /* How often an earlier one was remembered again. */
 } ResourceId;
 
 #define RESOURCE_CLUSTER_SCOPE "_non_namespaceable_"
@@ -26,6 +27,7 @@ typedef struct {
     const Affix *prefixes;
     const Affix *suffixes;
     const Node *generator; /* The entry that generated it, if any. */
+    const char *behavior;  /* That of the entry that first did. */
     bool needs_hash;
     bool from_chart;
     bool removed;
@@ -51,12 +53,6 @@ void resource_read_id(Render *render, Resource *resource);
 const ResourceId *resource_first_id(const Resource *resource);
 /* Keeps the present identity, so that patches and references that use it still work. */
 void resource_remember_id(Render *render, Resource *resource);
-/* kustomize keeps its bookkeeping in the annotations. So while there is any, they exist;
- * and a patch that discards them discards the bookkeeping. */
-bool resource_has_bookkeeping(const Resource *resource);
-void resource_forget(Resource *resource);
-/* Takes in the bookkeeping that a manifest brings in such annotations. */
-void resource_read_bookkeeping(Render *render, Resource *resource);
 /* Like resource_id_describe(), but hides a name that came from a secret. */
 const char *resource_describe(Render *render, const Resource *resource);
 /* Whether the node came from a secret, or is part of a Secret's data. */

@@ -30,24 +30,25 @@ void value_unshare(Node *node) {
 }
 
 static void set_scalar(Arena *arena, Node *node, NodeKind kind, uint8_t style, const char *text,
-                       const Node *cause) {
-    node_set_scalar(arena, node, kind, text, strlen(text), &cause->origin);
+                       size_t length, const Node *cause) {
+    node_set_scalar(arena, node, kind, text, length, &cause->origin);
     node->style = style | (node->style & (STYLE_QUOTING | STYLE_OF_KEY));
     node->flags |= cause->flags & NODE_SECRET;
     value_share(arena, node);
 }
 
 void value_set(Arena *arena, Node *node, NodeKind kind, const char *text, const Node *cause) {
-    set_scalar(arena, node, kind, 0, text, cause);
+    set_scalar(arena, node, kind, 0, text, strlen(text), cause);
 }
 
 void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *cause) {
-    set_scalar(arena, node, NODE_STRING, STYLE_UNTYPED, text, cause);
+    set_scalar(arena, node, NODE_STRING, STYLE_UNTYPED, text, strlen(text), cause);
 }
 
-/* kustomize writes keys without quotes, and then fails on those that read as numbers. */
+/* kustomize writes keys without quotes, and then fails on those that read as no string. */
 static void mark_odd_key(Node *field) {
-    if (*field->key && scalar_kind(field->key, false) != NODE_STRING)
+    const char *key = field->key;
+    if (*key == '<' ? text_equal(key, "<<") : *key && scalar_kind(key, false) != NODE_STRING)
         field->style |= STYLE_ODD_KEY;
 }
 
@@ -88,7 +89,7 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twin
         const Node *pair = node_at(pairs, i);
         size_t count = map->length;
         Node *field = value_field(arena, map, pair->key, &pair->origin);
-        value_set(arena, field, NODE_STRING, value_text(pair), pair);
+        set_scalar(arena, field, NODE_STRING, 0, pair->text, pair->length, pair);
         if (map->length == count)
             continue;
         value_quote_if_needed(field);

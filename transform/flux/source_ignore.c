@@ -6,8 +6,6 @@
 
 #include "transform/base/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 static const char tool_patterns[] =
     ".git/\n.github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\n"
     "cloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n"

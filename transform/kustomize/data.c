@@ -40,6 +40,9 @@ static void encode(Buffer *out, const char *bytes, size_t length) {
 static Error *add_pair(const Filler *filler, const Pair *pair) {
     Arena *arena = filler->layer->arena;
     const char *key = arena_copy(arena, pair->key, pair->key_length);
+    if (strlen(key) != pair->key_length)
+        return error_hint(error_at(&pair->origin, "a key cannot hold a NUL character"),
+                          "If the file is UTF-16, save it as UTF-8.");
     const Node *other = NODE_GET(filler->object, "data", key);
     other = other ? other : NODE_GET(filler->object, "binaryData", key);
     if (other)
@@ -90,12 +93,27 @@ static void warn_of_env_surprises(Render *render, const Pair *pair) {
         render_warn(render, &pair->origin, "the value keeps %s", kept);
 }
 
+/* Unicode's white space, such as the no-break space of text that was pasted from a web page. */
+static const char *skip_blanks(const char *at, const char *end) {
+    static const char blanks[] =
+        " \t\v\f\r" NEXT_LINE "\u00A0\u1680\u2000\u2001\u2002\u2003\u2004"
+        "\u2005\u2006\u2007\u2008\u2009\u200A\u2028\u2029\u202F\u205F\u3000";
+    while (at < end) {
+        uint32_t character = 0;
+        size_t size = utf8_decode(at, (size_t)(end - at), &character);
+        if (!memmem(blanks, strlen(blanks), at, size))
+            break;
+        at += size;
+    }
+    return at;
+}
+
 static Error *add_env_line(const Filler *filler, const char *line, const char *end, Pair pair) {
     if (!utf8_is_valid(line, (size_t)(end - line)))
         return error_at(&pair.origin, "the line is not UTF-8");
     if (end > line && end[-1] == '\r')
         end--;
-    line += strspn(line, " \t\v\f\r");
+    line = skip_blanks(line, end);
     if (line >= end || *line == '#' || *line == '=')
         return NULL;
     const char *sign = memchr(line, '=', (size_t)(end - line));
@@ -108,14 +126,13 @@ static Error *add_env_line(const Filler *filler, const char *line, const char *e
 }
 
 static Error *add_env_file(const Filler *filler, const Node *path) {
-    static const char byte_order_mark[] = "\uFEFF";
     AUTO_TEXT Text text = {0};
     Pair pair = {0};
     TRY(read_input(filler->layer, path->text, path, &text, &pair.decrypted));
     const char *line = buffer_text(&text.bytes);
     const char *end = line + text.bytes.length;
-    if (text_starts_with(line, byte_order_mark))
-        line += strlen(byte_order_mark);
+    if (text_starts_with(line, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
     for (pair.origin = text.start; line < end; pair.origin.line++) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
         TRY(add_env_line(filler, line, newline ? newline : end, pair));

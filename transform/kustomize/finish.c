@@ -83,10 +83,10 @@ static Error *finish_object(const Layer *top, const Resource *resource) {
     value_stringify_map(top->arena, annotations);
     if (!node_is_map(annotations))
         node_remove(annotations);
-    provenance_annotate(top, resource, metadata);
+    provenance_annotate(top, resource);
     if (node_count(annotations) == 0)
         node_remove(annotations);
-    return yaml_resolve(top->arena, resource->root);
+    return yaml_resolve(top->arena, resource->root, RESOLVE_AS_OUTPUT);
 }
 
 static void warn_of_dropped_leaves(Render *render, const Node *crd, const Resource *resource) {

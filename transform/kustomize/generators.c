@@ -146,6 +146,8 @@ Error *generated_absorb(const Layer *layer, const Generated *generated) {
         resource_set_edited(set, old);
         return NULL;
     }
+    const char *behavior = NODE_TEXT(generated->entry, "behavior");
+    fresh->behavior = text_equal(behavior, "create") ? behavior : "unspecified";
     fresh->generator = generated->entry;
     fresh->needs_hash |= generated->needs_hash;
     fresh->from_chart = generated->from_chart;

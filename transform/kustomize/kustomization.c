@@ -2,6 +2,7 @@
 #include "transform/base/text.h"
 #include "transform/kustomize/layer.h"
 #include "transform/kustomize/shape.h"
+#include "transform/tree/reprint.h"
 
 static const char *const file_names[] = {"kustomization.yaml", "kustomization.yml",
                                          "Kustomization"};
@@ -61,6 +62,7 @@ static Error *read_file(const Layer *layer, const SourceEntry *file, Node **out_
     TRY(layer_check_reach(layer, location, &(Node){.origin = text.start}));
     TRY(text_parse_settings(layer->arena, &text, &root));
     TRY(shape_check(layer->arena, root, kustomization_shape, 0));
+    TRY(reprint_all_as_json(layer->arena, root));
     TRY(check_type(root));
     TRY(check_not_empty(root));
     fold_old_field(layer->arena, root, "bases", "resources");

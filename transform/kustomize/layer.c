@@ -2,12 +2,12 @@
 #include "transform/kustomize/layer.h"
 
 #include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
 #include "transform/edit/transformers.h"
 #include "transform/kustomize/steps.h"
 #include "transform/tree/json.h"
 
 enum {
-
     CHAIN_LIMIT = 5,
 };
 
@@ -16,8 +16,7 @@ static const char builtin_schema_version[] = "v1.21.2";
 Error *layer_new_resource(const Layer *layer, Node *root, Resource **out_resource) {
     TRY(census_check_counts(++layer->build->object_count, 0, &root->origin));
     *out_resource = resource_new(layer->render, root);
-    resource_read_bookkeeping(layer->render, *out_resource);
-
+    bookkeeping_read(layer->render, *out_resource);
     return NULL;
 }
 

@@ -136,7 +136,7 @@ const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin);
 void provenance_add_transformer(const Layer *layer, const Node *provenance);
 /* The entry of `buildMetadata` with this name, or NULL. */
 const Node *provenance_option(const Layer *top, const char *name);
-void provenance_annotate(const Layer *top, const Resource *resource, Node *metadata);
+void provenance_annotate(const Layer *top, const Resource *resource);
 
 /* finish.c */
 

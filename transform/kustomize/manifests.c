@@ -76,21 +76,22 @@ static Error *lacks(const Node *object, const Node *map, const char *key, const 
 Error *manifests_check_object(const Node *object) {
     if (!node_is_map(object))
         return error_at(&object->origin, "the document is not a Kubernetes object, which is a map");
-    const char *kind = value_text(node_find(object, "kind"));
+    const char *kind = NODE_TEXT(object, "kind");
     const Node *metadata = node_find(object, "metadata");
     if (!*kind)
         return lacks(object, object, "kind", "kind");
-    if (text_ends_with(kind, "List") || *value_text(node_find(metadata, "name")))
+    if (text_ends_with(kind, "List") || *NODE_TEXT(metadata, "name"))
         return NULL;
     return metadata ? lacks(object, metadata, "name", "metadata.name")
                     : lacks(object, object, "metadata", "metadata.name");
 }
 
-/* kustomize passes a list's items through JSON, which quotes every string. */
-static void quote_strings(Node *node) {
-    node->style = node->kind == NODE_STRING ? STYLE_QUOTED : 0;
+/* kustomize passes a list's items through JSON, which quotes every string and brackets the rest. */
+static void style_as_json(Node *node) {
+    if (node->kind >= NODE_STRING)
+        node->style = node->kind == NODE_STRING ? STYLE_QUOTED : STYLE_FLOW;
     NODE_EACH (child, node)
-        quote_strings(child);
+        style_as_json(child);
 }
 
 static Error *queue_items(Arena *arena, Node *list, bool through_json, Vector *queue) {
@@ -98,8 +99,8 @@ static Error *queue_items(Arena *arena, Node *list, bool through_json, Vector *q
     if (!node_is_list(items) && !node_is_nothing(items))
         return value_expected(items, "a list");
     if (through_json) {
-        TRY(yaml_resolve(arena, list));
-        quote_strings(list);
+        TRY(yaml_resolve(arena, list, RESOLVE_ONLY));
+        style_as_json(list);
     }
     NODE_EACH (item, items)
         vector_push(arena, queue, item);

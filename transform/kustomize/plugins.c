@@ -297,7 +297,7 @@ static const Plugin transformers[] = {
 static Error *run_plugin(const Layer *layer, const Plugin *table, const Resource *config) {
     Node *settings = config->root;
     const char *kind = config->id.gvk.kind;
-    TRY(yaml_resolve(layer->arena, settings));
+    TRY(yaml_resolve(layer->arena, settings, RESOLVE_AS_OUTPUT));
     if (table == generators && ksops_is_generator(config))
         return ksops_generate(layer, config);
     if (!text_equal(NODE_TEXT(settings, "apiVersion"), "builtin"))
@@ -374,7 +374,6 @@ Error *plugins_validate(const Layer *layer) {
     const Vector *after = resource_set_all(set);
     for (size_t i = 0; i < before.count; i++) {
         const Resource *resource = i < after->count ? after->items[i] : NULL;
-
         if (!resource || !node_equal(before.items[i], resource->root))
             return error_at(&entries->origin, "a validator must not change the objects");
     }

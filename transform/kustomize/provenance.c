@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
 #include "transform/edit/value.h"
 #include "transform/kustomize/layer.h"
-#include "transform/tree/yaml.h"
 
 /* Appends a path, with "." and ".." worked out in the text alone. */
 static void append_path(Buffer *out, const char *path) {
@@ -107,25 +107,21 @@ const Node *provenance_option(const Layer *top, const char *name) {
     return NULL;
 }
 
-static void annotate(Arena *arena, Node *metadata, const char *key, const Node *content,
-                     const Node *option) {
+static void annotate(const Layer *top, const Resource *resource, const char *key,
+                     const char *option_name, const char *(*describe)(Arena *, const Resource *)) {
+    Arena *arena = top->arena;
+    Node *metadata = node_find(resource->root, "metadata");
+    const Node *option = provenance_option(top, option_name);
     if (!option)
         node_remove(NODE_GET(metadata, "annotations", key));
-    if (!option || node_count(content) == 0)
-        return;
-    AUTO_BUFFER Buffer text = {0};
-    yaml_write(&text, content, YAML_KEEP_ORDER | YAML_NO_FOLDING);
-    node_put(arena, node_ensure(arena, metadata, "annotations", NODE_MAP, &option->origin), key,
-             node_new_string(arena, text.data, &option->origin));
+    const char *text = option ? describe(arena, resource) : NULL;
+    if (text)
+        node_put(arena, node_ensure(arena, metadata, "annotations", NODE_MAP, &option->origin), key,
+                 node_new_string(arena, text, &option->origin));
 }
 
-void provenance_annotate(const Layer *top, const Resource *resource, Node *metadata) {
-    Arena *arena = top->arena;
-    Node *list = resource->transformations.count > 0 ? node_new(arena, NODE_LIST, NULL) : NULL;
-    VECTOR_EACH (Node, transformation, &resource->transformations)
-        node_append(arena, list, node_clone(arena, transformation));
-    annotate(arena, metadata, "config.kubernetes.io/origin", resource->provenance,
-             provenance_option(top, "originAnnotations"));
-    annotate(arena, metadata, "alpha.config.kubernetes.io/transformations", list,
-             provenance_option(top, "transformerAnnotations"));
+void provenance_annotate(const Layer *top, const Resource *resource) {
+    annotate(top, resource, ORIGIN_ANNOTATION, "originAnnotations", bookkeeping_origin);
+    annotate(top, resource, TRANSFORMATIONS_ANNOTATION, "transformerAnnotations",
+             bookkeeping_transformations);
 }

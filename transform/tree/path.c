@@ -88,12 +88,15 @@ static Error *read_brackets(Parser *parser, PathStep *step, bool *out_valid) {
         return NULL;
     }
     const char *end = find_closing_bracket(parser->at);
+    bool follows_dot = parser->at - parser->path.text > 1 && parser->at[-2] == '.';
+    if (!end && follows_dot && (parser->flags & PATH_OPEN_END) && !strchr(parser->at, '='))
+        end = strchr(parser->at, '\0');
     *out_valid = end != NULL;
     if (!end)
         return NULL;
     Parser inside = *parser;
     inside.at = arena_copy(parser->arena, parser->at, (size_t)(end - parser->at));
-    parser->at = end + 1;
+    parser->at = end + (*end == ']');
     *step = bare_step(read_until(&inside, "=", "."));
     if (!skip(&inside, "="))
         return NULL;
@@ -127,11 +130,11 @@ static Error *read_segment(Parser *parser) {
 }
 
 Error *path_parse(Arena *arena, const char *text, unsigned flags, Path *out_path) {
-    Parser parser = {.arena = arena, .flags = flags, .at = text};
+    Parser parser = {.arena = arena, .flags = flags};
     size_t most_steps = 1;
     for (const char *at = text; *at; at++)
         most_steps += *at == '.' || *at == '[';
-    parser.path.text = arena_strdup(arena, text);
+    parser.at = parser.path.text = arena_strdup(arena, text);
     parser.path.steps = ARENA_ARRAY(arena, PathStep, most_steps);
     if (text_starts_with(text, "$.") || text_starts_with(text, "$["))
         parser.at++;

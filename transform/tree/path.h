@@ -42,6 +42,8 @@ enum {
     /* In [name=value], the value is an unanchored regular expression, as in the targets of
      * kustomize's replacements. */
     PATH_PATTERNS = 1 << 0,
+    /* A last key with dots may lack its "]", as in all of kustomize's replacements. */
+    PATH_OPEN_END = 1 << 1,
 };
 
 /* "" and "." name the root. */
@@ -63,17 +65,15 @@ struct PathWalk {
     Arena *arena;
     const Origin *writer;
     bool create;
-    bool strict;      /* A value of the wrong kind or a missing index is an error, not a miss. */
-    bool single;      /* [name=value] takes the first match, "-" the last item; "*" is wrong. */
-    bool spare_nulls; /* Makes nothing below a null. */
-    /* If set, gets a string in which the path goes on, with the rest of the path. */
-    Error *(*enter_string)(PathWalk *walk, Node *string, const Path *rest);
+    bool strict; /* A value of the wrong kind or a missing index is an error, not a miss. */
+    bool single; /* [name=value] takes the first that is equal, "-" the last; "*" is wrong. */
+    /* If set, gets a scalar below the root in which the path goes on, with the rest of the path. */
+    Error *(*enter_scalar)(PathWalk *walk, Node *scalar, const Path *rest);
     void *context;
 
     Vector found;
     Vector made;       /* Those of `found` that the walk made. */
     bool met_no_items; /* A "*" met a list that is absent or empty. */
-    bool met_null;     /* A null was spared. */
 };
 
 MUST_CHECK Error *path_walk(PathWalk *walk, Node *root, const Path *path);

@@ -82,11 +82,21 @@ static bool fields_match(const Node *item, const char *key, const char *value) {
     return false;
 }
 
-static bool item_matches(const Node *item, const PathStep *step) {
-    if (!step->pattern)
+/* kustomize searches the value as it would print it, quotes and all. */
+static bool pattern_matches(Regex *pattern, const Node *field) {
+    if (node_is_scalar(field) && !(field->style & STYLE_QUOTED))
+        return regex_matches(pattern, field->text);
+    AUTO_BUFFER Buffer printed = {0};
+    yaml_write(&printed, field, YAML_KEEP_ORDER | YAML_KEEP_STYLE | YAML_NO_FOLDING);
+    buffer_set_length(&printed, printed.length - strlen("\n"));
+    return regex_matches(pattern, printed.data);
+}
+
+static bool item_matches(const PathWalk *walk, const Node *item, const PathStep *step) {
+    if (!step->pattern || walk->single)
         return fields_match(item, step->key, step->value);
     const Node *field = *step->key ? node_find(item, step->key) : item;
-    return node_is_scalar(field) && regex_matches(step->pattern, field->text);
+    return field && pattern_matches(step->pattern, field);
 }
 
 static Node *new_item(const PathWalk *walk, const PathStep *step) {
@@ -101,18 +111,23 @@ static Node *new_item(const PathWalk *walk, const PathStep *step) {
 
 static Error *visit_matches(PathWalk *walk, Node *list, const Path *path, size_t position) {
     const PathStep *step = &path->steps[position];
+    /* In kustomize's targets, [=value] ends the path. */
+    size_t next = step->pattern && !walk->single && !*step->key ? path->count : position + 1;
     bool matched = false;
     NODE_EACH (item, list) {
-        if (!item_matches(item, step))
+        if (!item_matches(walk, item, step))
             continue;
         matched = true;
-        TRY(visit(walk, item, path, position + 1));
+        TRY(visit(walk, item, path, next));
         if (walk->single)
             break;
     }
     if (matched || !may_create(walk, path, position))
         return NULL;
-    return visit(walk, node_append(walk->arena, list, new_item(walk, step)), path, position + 1);
+    Node *item = new_item(walk, step);
+    if (!item_matches(walk, item, step))
+        return mismatch(walk, list, "has no such item, and a pattern cannot name a new one");
+    return visit(walk, node_append(walk->arena, list, item), path, next);
 }
 
 static Error *visit_map(PathWalk *walk, Node *map, const Path *path, size_t position) {
@@ -148,11 +163,12 @@ static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t positio
         vector_push(walk->arena, &walk->found, node);
         return NULL;
     }
+    if (walk->enter_scalar && node_is_scalar(node) && node->parent) {
+        Path rest = {path->text, path->steps + position, path->count - position};
+        return walk->enter_scalar(walk, node, &rest);
+    }
     if (node->kind == NODE_NULL) {
         if (!may_create(walk, path, position))
-            return NULL;
-        walk->met_null |= walk->spare_nulls;
-        if (walk->spare_nulls)
             return NULL;
         node_assign(walk->arena, node, new_node(walk, path, position), walk->writer);
     }
@@ -160,10 +176,7 @@ static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t positio
         return visit_map(walk, node, path, position);
     if (node->kind == NODE_LIST)
         return visit_list(walk, node, path, position);
-    if (!walk->enter_string)
-        return mismatch(walk, node, "is neither a map nor a list");
-    Path rest = {path->text, path->steps + position, path->count - position};
-    return walk->enter_string(walk, node, &rest);
+    return mismatch(walk, node, "is neither a map nor a list");
 }
 
 Error *path_walk(PathWalk *walk, Node *root, const Path *path) {

@@ -246,27 +246,39 @@ bool scalar_can_be_plain(const char *text, size_t length) {
            !scalar_needs_quotes(text);
 }
 
-#define TAG(name) "tag:yaml.org,2002:" name
+void scalar_type_as_written(Node *node, bool yaml_1_1_booleans) {
+    char timestamp[SCALAR_TEXT_SIZE];
+    node->kind = scalar_kind(node->text, yaml_1_1_booleans);
+    if (node->kind == NODE_STRING && scalar_timestamp(node->text, timestamp))
+        node->style = STYLE_TIMESTAMP;
+}
+
+static const char *const tags[] = {[NODE_NULL] = SCALAR_TAG("null"),
+                                   [NODE_BOOL] = SCALAR_TAG("bool"),
+                                   [NODE_INT] = SCALAR_TAG("int"),
+                                   [NODE_FLOAT] = SCALAR_TAG("float")};
+
+const char *scalar_tag(const Node *node) {
+    if (node->kind != NODE_STRING)
+        return tags[node->kind];
+    return node->style & STYLE_TIMESTAMP ? SCALAR_TAG("timestamp") : NULL;
+}
 
 Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag) {
-    if (text_equal(tag, TAG("binary"))) {
+    if (text_equal(tag, SCALAR_TAG("binary"))) {
         AUTO_BUFFER Buffer bytes = {0};
         if (!base64_decode(&bytes, node->text, node->length))
             return error_at(&node->origin, "the !!binary value is not base64");
         node_set_scalar(arena, node, NODE_STRING, bytes.data, bytes.length, NULL);
         return NULL;
     }
-    static const char *const tags[] = {[NODE_NULL] = TAG("null"),
-                                       [NODE_BOOL] = TAG("bool"),
-                                       [NODE_INT] = TAG("int"),
-                                       [NODE_FLOAT] = TAG("float")};
     for (int kind = NODE_NULL; kind < NODE_STRING; kind++) {
         if (text_equal(tag, tags[kind])) {
             node->kind = kind;
             node->style = 0;
         }
     }
-    if (text_equal(tag, TAG("timestamp")))
+    if (text_equal(tag, SCALAR_TAG("timestamp")))
         node->style = STYLE_TIMESTAMP;
     return NULL;
 }

@@ -21,8 +21,13 @@ enum {
     SCALAR_TEXT_SIZE = 48,
 };
 
+#define SCALAR_TAG(name) "tag:yaml.org,2002:" name
+#define NEXT_LINE "\xC2\x85" /* U+0085, which YAML counts as a line break. */
+
 /* The kind of unquoted text. Dates count as strings. */
 NodeKind scalar_kind(const char *text, bool yaml_1_1_booleans);
+/* Gives a node with unquoted text its kind, and STYLE_TIMESTAMP if it is a date. */
+void scalar_type_as_written(Node *node, bool yaml_1_1_booleans);
 /* For text that is a boolean in either version of YAML. */
 bool scalar_is_true(const char *text);
 /* Writes a number as Go's JSON encoder would, and returns its kind there, since 1.0 becomes 1.
@@ -36,5 +41,7 @@ bool scalar_timestamp(const char *text, char out[SCALAR_TEXT_SIZE]);
 bool scalar_needs_quotes(const char *text);
 /* Whether a writer would leave a string without quotes of any kind. */
 bool scalar_can_be_plain(const char *text, size_t length);
+/* The tag of a scalar's kind, or NULL for a string that is not a date. */
+const char *scalar_tag(const Node *node);
 /* Gives a string the kind that its tag, such as !!int, asks for. Other tags are ignored. */
 MUST_CHECK Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag);

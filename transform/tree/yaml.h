@@ -35,9 +35,16 @@ MUST_CHECK Error *yaml_parse_one(Arena *arena, const char *file, const char *tex
 MUST_CHECK Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t length,
                                 unsigned flags, Vector *out_documents);
 
+/* kustomize converts by printing and reading again, which changes or refuses a few strings. */
+typedef enum {
+    RESOLVE_ONLY,
+    RESOLVE_AS_JSON,   /* As on its way to JSON. */
+    RESOLVE_AS_OUTPUT, /* And from there back to YAML. */
+} ResolveWay;
+
 /* Brings a tree read with YAML_AS_WRITTEN into JSON's form, in place: 0x1F becomes 31, and an
  * unquoted date a full timestamp. Refuses what JSON cannot hold. */
-MUST_CHECK Error *yaml_resolve(Arena *arena, Node *node);
+MUST_CHECK Error *yaml_resolve(Arena *arena, Node *node, ResolveWay way);
 
 enum {
     YAML_KEEP_ORDER = 1 << 0, /* Keys in the tree's order. The default is kustomize's. */

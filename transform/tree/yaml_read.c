@@ -1,17 +1,14 @@
 /* yaml_read.c: builds trees from libyaml's events. */
 #include <string.h>
-#include <yaml.h>
 
 #include "transform/base/text.h"
 #include "transform/tree/dialect.h"
 #include "transform/tree/expansion.h"
-#include "transform/tree/scalar.h"
-#include "transform/tree/yaml.h"
+#include "transform/tree/yaml_events.h"
 
 enum {
     EXPANSION_ALLOWANCE = 1024 * 1024,
     EXPANSION_FACTOR = 100,
-    DIRECTIVE_LIMIT = 100,
     MENDING_BUDGET = 16 * 1024 * 1024, /* Bytes. Each mend reads the text again. */
 };
 
@@ -28,10 +25,8 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Origin start;
     unsigned flags;
-    yaml_parser_t parser;
-    yaml_event_t event;
+    YamlEvents events;
     Map anchors;
     Vector expansions;
     /* Only if the text has "\/" somewhere: the part from `rest_mark` on. */
@@ -40,42 +35,20 @@ typedef struct {
     int flow_depth;
 } Reader;
 
-static Origin locate(const Reader *reader, yaml_mark_t mark) {
-    Origin origin = reader->start;
-    origin.line += (uint32_t)mark.line;
-    origin.column += (uint32_t)mark.column;
-    return origin;
-}
-
-static Error *syntax_error(const Reader *reader) {
-    const yaml_parser_t *parser = &reader->parser;
-    if (parser->error == YAML_MEMORY_ERROR)
-        out_of_memory();
-    Origin origin = locate(reader, parser->problem_mark);
-    if (parser->error == YAML_READER_ERROR) {
-        const char *text = (const char *)parser->input.string.start;
-        const char *line = memrchr(text, '\n', parser->problem_offset);
-        origin.line += text_count_lines(text, parser->problem_offset);
-        origin.column += (uint32_t)(text + parser->problem_offset - (line ? line + 1 : text));
-    }
-    if (!parser->context)
-        return error_at(&origin, "invalid YAML: %s", parser->problem);
-    return error_at(&origin, "invalid YAML: %s (%s, from line %u)", parser->problem,
-                    parser->context, locate(reader, parser->context_mark).line);
+static Origin locate_event(const Reader *reader) {
+    return yaml_events_locate(&reader->events, reader->events.event.start_mark);
 }
 
 static Error *advance(Reader *reader) {
-    yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) ? NULL : syntax_error(reader);
+    return yaml_events_next(&reader->events);
 }
 
-static void type_plain_scalar(Reader *reader, Node *node) {
-    node->kind = scalar_kind(node->text, reader->flags & YAML_1_1_BOOLEANS);
-    char timestamp[SCALAR_TEXT_SIZE];
-    if (reader->flags & YAML_AS_WRITTEN) {
-        if (node->kind == NODE_STRING && scalar_timestamp(node->text, timestamp))
-            node->style = STYLE_TIMESTAMP;
-    } else if (node->kind == NODE_BOOL || node->kind == NODE_NULL) {
+static void type_plain_scalar(const Reader *reader, Node *node) {
+    scalar_type_as_written(node, reader->flags & YAML_1_1_BOOLEANS);
+    if (reader->flags & YAML_AS_WRITTEN)
+        return;
+    node->style = 0;
+    if (node->kind == NODE_BOOL || node->kind == NODE_NULL) {
         node->text = node->kind == NODE_NULL      ? "null"
                      : scalar_is_true(node->text) ? "true"
                                                   : "false";
@@ -85,14 +58,14 @@ static void type_plain_scalar(Reader *reader, Node *node) {
 
 /* kustomize refuses these two, which libyaml reads. */
 static Error *check_dialect(Reader *reader, const Node *node) {
-    const yaml_event_t *event = &reader->event;
+    const yaml_event_t *event = &reader->events.event;
     yaml_scalar_style_t style = event->data.scalar.style;
     if (style == YAML_PLAIN_SCALAR_STYLE && reader->flow_depth > 0 && strchr(node->text, '?'))
         return error_at(&node->origin,
                         "invalid YAML: text with \"?\" needs quotes inside brackets");
     if (!reader->rest || style != YAML_DOUBLE_QUOTED_SCALAR_STYLE)
         return NULL;
-    const char *end = (const char *)reader->parser.input.string.end;
+    const char *end = (const char *)reader->events.parser.input.string.end;
     reader->rest += dialect_offset(
         reader->rest, (size_t)(end - reader->rest), event->start_mark.line - reader->rest_mark.line,
         event->start_mark.column -
@@ -104,18 +77,9 @@ static Error *check_dialect(Reader *reader, const Node *node) {
 }
 
 static Error *read_scalar(Reader *reader, Node *node) {
-    const yaml_event_t *event = &reader->event;
+    const yaml_event_t *event = &reader->events.event;
     const char *tag = (const char *)event->data.scalar.tag;
-    node->kind = NODE_STRING;
-    node->length = (uint32_t)event->data.scalar.length;
-    node->text = arena_copy(reader->arena, event->data.scalar.value, node->length);
-    static const uint8_t styles[] = {
-        [YAML_SINGLE_QUOTED_SCALAR_STYLE] = STYLE_QUOTED | STYLE_SOFT,
-        [YAML_DOUBLE_QUOTED_SCALAR_STYLE] = STYLE_QUOTED,
-        [YAML_LITERAL_SCALAR_STYLE] = STYLE_QUOTED | STYLE_BLOCK,
-        [YAML_FOLDED_SCALAR_STYLE] = STYLE_QUOTED | STYLE_BLOCK | STYLE_SOFT,
-    };
-    node->style = styles[event->data.scalar.style];
+    yaml_events_read_scalar(reader->arena, event, node);
     if (!node->style && (!tag || text_equal(tag, "!")))
         type_plain_scalar(reader, node);
     if (reader->flags & YAML_AS_WRITTEN)
@@ -130,7 +94,8 @@ static void defer(Reader *reader, Expansion expansion) {
 }
 
 static Error *find_anchor(const Reader *reader, const Origin *origin, Anchor *out_anchor) {
-    const Anchor *anchor = map_get(&reader->anchors, (const char *)reader->event.data.alias.anchor);
+    const Anchor *anchor =
+        map_get(&reader->anchors, (const char *)reader->events.event.data.alias.anchor);
     /* The name stays out of the message: it may be a password that starts with a star. */
     if (!anchor)
         return error_at(origin, "the alias names no anchor earlier in this document");
@@ -142,7 +107,7 @@ static Error *find_anchor(const Reader *reader, const Origin *origin, Anchor *ou
 
 static Anchor *open_anchor(Reader *reader) {
     /* Scalars, lists and maps all keep their anchor first. */
-    const char *name = (const char *)reader->event.data.scalar.anchor;
+    const char *name = (const char *)reader->events.event.data.scalar.anchor;
     if (!name)
         return NULL;
     Anchor *anchor = ARENA_NEW(reader->arena, Anchor);
@@ -162,28 +127,26 @@ static Error *read_child(Reader *reader, Node *child, int depth, Extent *parent)
 }
 
 static Error *read_list(Reader *reader, Node *list, int depth, Extent *extent) {
-    list->kind = NODE_LIST;
-
     for (;;) {
         TRY(advance(reader));
-        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+        if (reader->events.event.type == YAML_SEQUENCE_END_EVENT)
             return NULL;
         Node *item = ARENA_NEW(reader->arena, Node);
-        item->origin = locate(reader, reader->event.start_mark);
+        item->origin = locate_event(reader);
         TRY(read_child(reader, item, depth, extent));
         node_append(reader->arena, list, item);
     }
 }
 
 static Error *read_key(Reader *reader, Node *key) {
-    key->origin = locate(reader, reader->event.start_mark);
-    if (reader->event.type == YAML_ALIAS_EVENT) {
+    key->origin = locate_event(reader);
+    if (reader->events.event.type == YAML_ALIAS_EVENT) {
         Anchor anchor = {.node = key};
         TRY(find_anchor(reader, &key->origin, &anchor));
         Origin origin = key->origin;
         *key = *anchor.node;
         key->origin = origin;
-    } else if (reader->event.type == YAML_SCALAR_EVENT) {
+    } else if (reader->events.event.type == YAML_SCALAR_EVENT) {
         Anchor *anchor = open_anchor(reader);
         TRY(read_scalar(reader, key));
         if (anchor)
@@ -227,7 +190,10 @@ static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, N
     value->key = key.text;
     extent->bytes += key.length + 1;
     TRY(read_child(reader, value, depth, extent));
-    if (key.length == 2 && !key.style && text_equal(key.text, "<<")) {
+    bool is_merge = key.length == 2 && text_equal(key.text, "<<");
+    if (is_merge && key.style && (reader->flags & YAML_AS_WRITTEN))
+        return NULL; /* kustomize drops it with the real ones. */
+    if (is_merge && !key.style) {
         if (*merged)
             return error_at(&key.origin, "the key \"<<\" is repeated; give it a list instead");
         *merged = value;
@@ -240,12 +206,10 @@ static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, N
 }
 
 static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
-    map->kind = NODE_MAP;
-
     Node *merged = NULL;
     for (;;) {
         TRY(advance(reader));
-        if (reader->event.type == YAML_MAPPING_END_EVENT)
+        if (reader->events.event.type == YAML_MAPPING_END_EVENT)
             break;
         TRY(read_entry(reader, map, depth, extent, &merged));
     }
@@ -255,20 +219,13 @@ static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
 }
 
 static Error *read_collection(Reader *reader, Node *node, int depth, Extent *extent) {
-    const yaml_event_t *event = &reader->event;
-    bool is_map = event->type == YAML_MAPPING_START_EVENT;
-    bool is_flow = is_map ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
-                          : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-    node->style = is_flow ? STYLE_FLOW : 0;
+    yaml_events_read_collection(&reader->events.event, node);
+    bool is_flow = node->style & STYLE_FLOW;
     *extent = (Extent){.bytes = 2, .height = 1};
     reader->flow_depth += is_flow;
-    TRY((is_map ? read_map : read_list)(reader, node, depth, extent));
+    TRY((node->kind == NODE_MAP ? read_map : read_list)(reader, node, depth, extent));
     reader->flow_depth -= is_flow;
     return NULL;
-}
-
-static Error *too_deep(const Node *node) {
-    return error_at(&node->origin, "nesting is over the limit of %d levels", YAML_DEPTH_LIMIT);
 }
 
 static Error *read_alias(Reader *reader, Node *node, int depth, Extent *extent) {
@@ -276,7 +233,7 @@ static Error *read_alias(Reader *reader, Node *node, int depth, Extent *extent) 
     TRY(find_anchor(reader, &node->origin, &anchor));
     *extent = anchor.extent;
     if (depth + extent->height > YAML_DEPTH_LIMIT)
-        return too_deep(node);
+        return yaml_events_too_deep(node);
     node->kind = NODE_MAP;
     defer(reader, (Expansion){.node = node, .source = anchor.node});
     return NULL;
@@ -284,7 +241,7 @@ static Error *read_alias(Reader *reader, Node *node, int depth, Extent *extent) 
 
 /* Fills in `node`, which has `depth` ancestors, from the current event on. */
 static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent) {
-    yaml_event_type_t type = reader->event.type;
+    yaml_event_type_t type = reader->events.event.type;
     if (type == YAML_ALIAS_EVENT)
         return read_alias(reader, node, depth, extent);
     Anchor *anchor = open_anchor(reader);
@@ -292,9 +249,8 @@ static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent) 
         TRY(read_scalar(reader, node));
         extent->bytes = node->length + 2;
     } else if (depth >= YAML_DEPTH_LIMIT) {
-        return too_deep(node);
+        return yaml_events_too_deep(node);
     } else {
-
         TRY(read_collection(reader, node, depth, extent));
     }
     if (anchor)
@@ -306,55 +262,39 @@ static Error *read_document(Reader *reader, Vector *out_documents) {
     reader->anchors = (Map){0};
     reader->expansions = (Vector){0};
     TRY(advance(reader));
-    size_t start = reader->event.start_mark.index;
+    size_t start = reader->events.event.start_mark.index;
     Node *root = ARENA_NEW(reader->arena, Node);
-    root->origin = locate(reader, reader->event.start_mark);
+    root->origin = locate_event(reader);
     Extent extent = {0};
     TRY(read_value(reader, root, 0, &extent));
-    double written = (double)(reader->event.end_mark.index - start);
+    double written = (double)(reader->events.event.end_mark.index - start);
     if (extent.bytes > EXPANSION_ALLOWANCE && extent.bytes > written * EXPANSION_FACTOR)
         return error_at(&root->origin, "aliases expand the document over the limit of %d-fold",
                         EXPANSION_FACTOR);
     VECTOR_EACH (Expansion, expansion, &reader->expansions)
         TRY(expansion_apply(reader->arena, expansion));
     if (!(reader->flags & YAML_AS_WRITTEN))
-        TRY(yaml_resolve(reader->arena, root));
+        TRY(yaml_resolve(reader->arena, root, RESOLVE_ONLY));
     if (root->kind != NODE_NULL)
         vector_push(reader->arena, out_documents, root);
     return advance(reader);
 }
 
-/* libyaml takes quadratic time over %TAG lines. */
-static Error *check_directives(const Origin *start, const char *text, size_t length) {
-    const char *end = text + length;
-    int count = 0;
-    for (const char *at = text; (at = memchr(at, '%', (size_t)(end - at))); at++) {
-        bool starts_line = at == text || at[-1] == '\n' || at[-1] == '\r';
-        if (starts_line && end - at > 4 && !memcmp(at, "%TAG", 4) && ++count > DIRECTIVE_LIMIT)
-            return error_at(start, "more than %d %%TAG directives", DIRECTIVE_LIMIT);
-    }
-    return NULL;
-}
-
 static void close_reader(Reader *reader) {
-    yaml_event_delete(&reader->event);
-    yaml_parser_delete(&reader->parser);
+    yaml_events_close(&reader->events);
 }
 
 static Error *read_stream(Reader *reader, const char *text, size_t length, Vector *out_documents) {
-    if (!yaml_parser_initialize(&reader->parser))
-        out_of_memory();
-    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, length);
     if (dialect_may_escape_slash(text, length))
         reader->rest = text;
     do {
         TRY(advance(reader));
-        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+        if (reader->events.event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         TRY(read_document(reader, out_documents));
         if (reader->flags & YAML_FIRST_DOCUMENT)
             break;
-    } while (reader->event.type != YAML_STREAM_END_EVENT);
+    } while (reader->events.event.type != YAML_STREAM_END_EVENT);
     return NULL;
 }
 
@@ -362,17 +302,18 @@ Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t
                      unsigned flags, Vector *out_documents) {
     if (length == 0)
         return NULL;
-    TRY(check_directives(start, text, length));
+    TRY(yaml_events_check(start, text, length));
     AUTO_BUFFER Buffer mended = {0};
     size_t count = out_documents->count;
     for (size_t spent = 0;; spent += length, text = mended.data, length = mended.length) {
-        CLEANUP(close_reader) Reader reader = {.arena = arena, .start = *start, .flags = flags};
+        CLEANUP(close_reader) Reader reader = {.arena = arena, .flags = flags};
+        yaml_events_open(&reader.events, start, text, length);
         Error *error = read_stream(&reader, text, length, out_documents);
-        if (reader.parser.error != YAML_SCANNER_ERROR || spent > MENDING_BUDGET)
+        if (reader.events.parser.error != YAML_SCANNER_ERROR || spent > MENDING_BUDGET)
             return error;
         if (mended.length == 0)
             buffer_append(&mended, text, length);
-        yaml_mark_t stop = reader.parser.problem_mark;
+        yaml_mark_t stop = reader.events.parser.problem_mark;
         if (!dialect_mend(&mended, dialect_offset(text, length, stop.line, stop.column)))
             return error;
         error_free(error);

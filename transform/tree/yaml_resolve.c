@@ -1,6 +1,7 @@
 /* yaml_resolve.c: from scalars as they were written to JSON's form. */
 #include <string.h>
 
+#include "transform/tree/reprint.h"
 #include "transform/tree/scalar.h"
 #include "transform/tree/yaml.h"
 
@@ -74,17 +75,21 @@ static Error *check_key(const Node *node) {
     return NULL;
 }
 
-static Error *resolve(Arena *arena, Node *node, bool in_flow) {
+static Error *resolve(Arena *arena, Node *node, ResolveWay way, bool in_flow) {
     if ((node->style & STYLE_OF_KEY) && node_is_map(node->parent))
         TRY(check_key(node));
     if (node->kind < NODE_MAP)
         TRY(resolve_scalar(arena, node, in_flow));
+    if (node->kind == NODE_STRING && way >= RESOLVE_AS_JSON && !in_flow)
+        TRY(reprint_as_yaml(arena, node));
+    if (way == RESOLVE_AS_OUTPUT)
+        TRY(reprint_as_json(arena, node));
     NODE_EACH (child, node)
-        TRY(resolve(arena, child, in_flow || (node->style & STYLE_FLOW)));
+        TRY(resolve(arena, child, way, in_flow || (node->style & STYLE_FLOW)));
     node->style = 0;
     return NULL;
 }
 
-Error *yaml_resolve(Arena *arena, Node *node) {
-    return resolve(arena, node, false);
+Error *yaml_resolve(Arena *arena, Node *node, ResolveWay way) {
+    return resolve(arena, node, way, false);
 }

@@ -16,7 +16,11 @@ enum {
 typedef struct {
     yaml_emitter_t emitter;
     unsigned flags;
+    bool has_shields;
 } Writer;
+
+/* Before a quote this is not UTF-8, but libyaml takes the two for a letter. */
+#define SHIELD "\xC3"
 
 static bool starts_with_letter(const char *text) {
     if ((uint8_t)*text < 0x80)
@@ -78,7 +82,54 @@ static void replace_invalid_bytes(Buffer *out, const char *text, size_t length) 
     }
 }
 
+static void append_escape(Buffer *out, uint32_t character) {
+    static const uint32_t named[] = {0,  7,   8,    9,    10,   11,     12,    13,
+                                     27, '"', '\\', 0x85, 0xA0, 0x2028, 0x2029};
+    static const char names[] = "0abtnvfre\"\\N_LP";
+    for (size_t i = 0; i < ARRAY_LENGTH(named); i++) {
+        if (named[i] == character) {
+            buffer_format(out, "\\%c", names[i]);
+            return;
+        }
+    }
+    if (character <= 0xFF)
+        buffer_format(out, "\\x%02X", character);
+    else
+        buffer_format(out, character <= 0xFFFF ? "\\u%04X" : "\\U%08X", character);
+}
+
+/* Go escapes every character of a text that starts with a byte-order mark. libyaml has no such
+ * style, so it gets the quoted text as a plain word, with a shield that is removed afterwards. */
+static void write_all_escaped(Writer *writer, const char *text, size_t length) {
+    AUTO_BUFFER Buffer word = {0};
+    buffer_append_text(&word, SHIELD "\"");
+    for (size_t at = 0; at < length;) {
+        uint32_t character = 0;
+        size_t size = utf8_decode(text + at, length - at, &character);
+        append_escape(&word, size > 0 ? character : 0xFFFD);
+        at += size > 0 ? size : 1;
+    }
+    buffer_append_char(&word, '"');
+    yaml_event_t event = {.type = YAML_SCALAR_EVENT,
+                          .data.scalar = {.length = word.length, .plain_implicit = true}};
+    event.data.scalar.value = (yaml_char_t *)buffer_take(&word);
+    emit(writer, &event);
+    writer->has_shields = true;
+}
+
+static void remove_shields(Buffer *out, size_t start) {
+    size_t kept = start;
+    for (size_t at = start; at < out->length; at++)
+        if (!text_starts_with(out->data + at, SHIELD "\""))
+            out->data[kept++] = out->data[at];
+    buffer_set_length(out, kept);
+}
+
 static void write_text(Writer *writer, const char *text, size_t length, yaml_scalar_style_t style) {
+    if (*text == *BYTE_ORDER_MARK && text_starts_with(text, BYTE_ORDER_MARK)) {
+        write_all_escaped(writer, text, length);
+        return;
+    }
     yaml_event_t event;
     if (!yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, (int)length,
                                       true, true, style)) {
@@ -100,6 +151,12 @@ static void write_string(Writer *writer, const char *text, size_t length) {
     write_text(writer, text, length, style);
 }
 
+static bool reads_as_another_type(const char *text) {
+    Node plain = {.text = text};
+    scalar_type_as_written(&plain, false);
+    return scalar_tag(&plain) != NULL;
+}
+
 static void write_as_written(Writer *writer, const Node *node) {
     yaml_scalar_style_t style = YAML_PLAIN_SCALAR_STYLE;
     bool is_typed = node->kind == NODE_STRING && !(node->style & (STYLE_UNTYPED | STYLE_TIMESTAMP));
@@ -109,8 +166,7 @@ static void write_as_written(Writer *writer, const Node *node) {
     else if ((node->style & STYLE_BLOCK) ||
              (!(node->style & STYLE_QUOTED) && strchr(node->text, '\n')))
         style = YAML_LITERAL_SCALAR_STYLE;
-    else if ((node->style & STYLE_QUOTED) ||
-             (is_typed && scalar_kind(node->text, false) != NODE_STRING))
+    else if ((node->style & STYLE_QUOTED) || (is_typed && reads_as_another_type(node->text)))
         style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     write_text(writer, node->text, node->length, style);
 }
@@ -172,6 +228,7 @@ static int append_output(void *out, unsigned char *bytes, size_t length) {
 
 void yaml_write(Buffer *out, const Node *node, unsigned flags) {
     Writer writer = {.flags = flags};
+    size_t start = out->length;
     if (!yaml_emitter_initialize(&writer.emitter))
         out_of_memory();
     yaml_emitter_set_output(&writer.emitter, append_output, out);
@@ -185,4 +242,6 @@ void yaml_write(Buffer *out, const Node *node, unsigned flags) {
     emit(&writer,
          &(yaml_event_t){.type = YAML_DOCUMENT_END_EVENT, .data.document_end.implicit = true});
     yaml_emitter_delete(&writer.emitter);
+    if (writer.has_shields)
+        remove_shields(out, start);
 }

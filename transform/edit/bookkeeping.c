@@ -1,0 +1,143 @@
+#include "transform/edit/bookkeeping.h"
+
+#include <string.h>
+
+#include "transform/base/text.h"
+#include "transform/edit/value.h"
+#include "transform/tree/yaml.h"
+
+#define INTERNAL(name) "internal.config.kubernetes.io/" name
+
+/* Takes the next of a list of values between commas. */
+static const char *next_value(Arena *arena, const char **list) {
+    size_t length = strcspn(*list, ",");
+    const char *value = arena_copy(arena, *list, length);
+    *list += length + ((*list)[length] == ',');
+    return value;
+}
+
+static void read_affixes(Arena *arena, const char *list, const Affix **outermost) {
+    while (*list) {
+        Affix *affix = ARENA_NEW(arena, Affix);
+        *affix = (Affix){.text = next_value(arena, &list), .inner = *outermost};
+        *outermost = affix;
+    }
+}
+
+void bookkeeping_read(Render *render, Resource *resource) {
+    const Node *annotations = NODE_GET(resource->root, "metadata", "annotations");
+    if (!annotations)
+        return;
+    Arena *arena = render->arena;
+    resource->needs_hash =
+        text_equal(NODE_TEXT(annotations, INTERNAL("needsHashSuffix")), "enabled");
+    resource->behavior = node_text(node_find(annotations, INTERNAL("generatorBehavior")));
+    read_affixes(arena, NODE_TEXT(annotations, INTERNAL("prefixes")), &resource->prefixes);
+    read_affixes(arena, NODE_TEXT(annotations, INTERNAL("suffixes")), &resource->suffixes);
+    const char *kinds = NODE_TEXT(annotations, INTERNAL("previousKinds"));
+    const char *namespaces = NODE_TEXT(annotations, INTERNAL("previousNamespaces"));
+    for (const char *names = NODE_TEXT(annotations, INTERNAL("previousNames")); *names;) {
+        ResourceId *id = ARENA_NEW(arena, ResourceId);
+        *id = resource->id;
+        id->name = next_value(arena, &names);
+        id->gvk.kind = next_value(arena, &kinds);
+        id->namespace = next_value(arena, &namespaces);
+        id->scope = *id->namespace ? id->namespace : "default";
+        resource->id.earlier = id;
+    }
+}
+
+void bookkeeping_forget(Resource *resource) {
+    resource->id.earlier = NULL;
+    *resource = (Resource){.root = resource->root, .id = resource->id};
+}
+
+void bookkeeping_make_room(Render *render, const Resource *resource, const Origin *writer) {
+    Node *metadata = node_find(resource->root, "metadata");
+    bool has_any = resource->id.earlier || resource->behavior || resource->provenance;
+    if (has_any && node_is_map(metadata))
+        node_ensure(render->arena, metadata, "annotations", NODE_MAP, writer);
+}
+
+bool bookkeeping_is_in(const Resource *resource, const Node *field) {
+    if (text_equal(field->key, "annotations"))
+        field = field->parent;
+    return field && field->parent == resource->root && text_equal(field->key, "metadata");
+}
+
+static const char *print(Arena *arena, const Node *content) {
+    if (node_count(content) == 0)
+        return NULL;
+    AUTO_BUFFER Buffer text = {0};
+    yaml_write(&text, content, YAML_KEEP_ORDER | YAML_NO_FOLDING);
+    return arena_copy(arena, text.data, text.length);
+}
+
+const char *bookkeeping_origin(Arena *arena, const Resource *resource) {
+    return print(arena, resource->provenance);
+}
+
+const char *bookkeeping_transformations(Arena *arena, const Resource *resource) {
+    Node *list = node_new(arena, NODE_LIST, NULL);
+    VECTOR_EACH (Node, transformation, &resource->transformations)
+        node_append(arena, list, node_clone(arena, transformation));
+    return print(arena, list);
+}
+
+static const char *prepend(Arena *arena, const char *value, const char *list) {
+    return list ? ARENA_JOIN(arena, value, ",", list) : value;
+}
+
+static const char *list_affixes(Arena *arena, const Affix *affix) {
+    const char *list = NULL;
+    for (; affix; affix = affix->inner)
+        list = prepend(arena, affix->text, list);
+    return list;
+}
+
+static Node *as_annotations(Arena *arena, const Resource *resource) {
+    const char *names = NULL;
+    const char *namespaces = NULL;
+    const char *kinds = NULL;
+    for (const ResourceId *id = resource->id.earlier; id; id = id->earlier) {
+        for (size_t i = 0; i <= id->repeats; i++) {
+            names = prepend(arena, id->name, names);
+            namespaces = prepend(arena, id->scope, namespaces);
+            kinds = prepend(arena, id->gvk.kind, kinds);
+        }
+    }
+    Node *pairs = node_new(arena, NODE_MAP, NULL);
+    node_put_string(arena, pairs, INTERNAL("previousNames"), names);
+    node_put_string(arena, pairs, INTERNAL("previousNamespaces"), namespaces);
+    node_put_string(arena, pairs, INTERNAL("previousKinds"), kinds);
+    node_put_string(arena, pairs, INTERNAL("prefixes"), list_affixes(arena, resource->prefixes));
+    node_put_string(arena, pairs, INTERNAL("suffixes"), list_affixes(arena, resource->suffixes));
+    node_put_string(arena, pairs, INTERNAL("generatorBehavior"), resource->behavior);
+    node_put_string(arena, pairs, INTERNAL("needsHashSuffix"),
+                    resource->needs_hash ? "enabled" : NULL);
+    node_put_string(arena, pairs, ORIGIN_ANNOTATION, bookkeeping_origin(arena, resource));
+    node_put_string(arena, pairs, TRANSFORMATIONS_ANNOTATION,
+                    bookkeeping_transformations(arena, resource));
+    return pairs;
+}
+
+Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
+                        const Origin *writer) {
+    Arena *arena = render->arena;
+    Node *clone = node_clone(arena, field);
+    if (!node_is_map(field) || !bookkeeping_is_in(resource, field))
+        return clone;
+    Node *pairs = as_annotations(arena, resource);
+    if (pairs->length == 0)
+        return clone;
+    node_set_origins(pairs, writer);
+    if (node_holds_secret(NODE_GET(resource->root, "metadata", "name")))
+        node_mark_secret(pairs);
+    Node *annotations = field->parent == resource->root
+                            ? node_ensure(arena, clone, "annotations", NODE_MAP, writer)
+                            : clone;
+    error_free(value_put_strings(arena, annotations, pairs, NULL)); /* If they are no map. */
+    render_warn(render, writer, "the copy of the annotations of %s has kustomize's internal ones",
+                resource_describe(render, resource));
+    return clone;
+}

@@ -1,0 +1,228 @@
+#include "transform/edit/copy.h"
+
+#include <string.h>
+
+#include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
+#include "transform/edit/value.h"
+#include "transform/tree/embedded.h"
+
+/* One path in one object. */
+typedef struct {
+    const Copy *copy;
+    bool is_set;      /* In the text of a string. */
+    bool is_lost;     /* kustomize finds a field, in a copy that it throws away. */
+    Error *unset_why; /* Why a field in such text stays as it was. */
+    Error *failure;   /* One that ends the build. */
+} Attempt;
+
+/* Pushes the parts of `text` between delimiters. */
+static void split(Arena *arena, const char *text, const char *delimiter, Vector *out_parts) {
+    for (const char *end; (end = strstr(text, delimiter)); text = end + strlen(delimiter))
+        vector_push(arena, out_parts, arena_copy(arena, text, (size_t)(end - text)));
+    vector_push(arena, out_parts, text);
+}
+
+static Error *needs_scalar(const Node *options) {
+    return error_at(&node_find(options, "delimiter")->origin,
+                    "`delimiter` works on scalars only, not on maps or lists");
+}
+
+Error *copy_take_part(Copy *copy, const Node *options) {
+    const char *delimiter = NODE_TEXT(options, "delimiter");
+    if (!*delimiter)
+        return NULL;
+    if (!node_is_scalar(copy->value))
+        return needs_scalar(options);
+    Arena *arena = copy->render->arena;
+    Vector parts = {0};
+    split(arena, copy->value->text, delimiter, &parts);
+    int64_t index = node_int(node_find(options, "index"), 0);
+    if (index < 0 || (size_t)index >= parts.count)
+        return error_at(&node_find(options, "delimiter")->origin,
+                        "`index` is out of bounds: the value has %zu parts", parts.count);
+    Node *part = node_clone(arena, copy->value);
+    node_set_scalar(arena, part, part->kind, parts.items[index], strlen(parts.items[index]), NULL);
+    copy->value = part;
+    return NULL;
+}
+
+static const char *splice(const Copy *copy, const char *text, const char *delimiter) {
+    Arena *arena = copy->render->arena;
+    Vector parts = {0};
+    split(arena, text, delimiter, &parts);
+    const char *value = value_text(copy->value);
+    int64_t index = node_int(node_find(copy->options, "index"), 0);
+    if (index < 0)
+        return ARENA_JOIN(arena, value, delimiter, text);
+    if ((size_t)index >= parts.count)
+        return ARENA_JOIN(arena, text, delimiter, value);
+    parts.items[index] = (char *)value;
+    AUTO_BUFFER Buffer joined = {0};
+    for (size_t i = 0; i < parts.count; i++)
+        buffer_format(&joined, "%s%s", i > 0 ? delimiter : "", (const char *)parts.items[i]);
+    return arena_copy(arena, joined.data, joined.length);
+}
+
+/* A scalar keeps its type and takes only the text; anything else is replaced whole. */
+static Error *set_field(const Copy *copy, Node *field, bool is_new, const char *delimiter) {
+    Arena *arena = copy->render->arena;
+    if (is_new ? node_is_scalar(copy->value) : node_is_scalar(field)) {
+        if (is_new) {
+            node_set_string(arena, field, "", NULL);
+            field->style = STYLE_UNTYPED;
+        }
+        const char *text =
+            *delimiter ? splice(copy, field->text, delimiter) : value_text(copy->value);
+        size_t length = text == copy->value->text ? copy->value->length : strlen(text);
+        node_set_scalar(arena, field, field->kind, text, length, copy->writer);
+    } else if (*delimiter) {
+        return needs_scalar(copy->options);
+    } else {
+        node_assign(arena, field, node_clone(arena, copy->value), copy->writer);
+        field->style &= ~STYLE_OF_KEY;
+        TRY(render_count_copy(copy->render, field));
+    }
+    if (copy->is_secret)
+        node_mark_secret(field);
+    value_share(arena, field);
+    return NULL;
+}
+
+static Error *set_fields(const Copy *copy, const PathWalk *walk, const char *delimiter) {
+    size_t made = 0;
+    VECTOR_EACH (Node, field, &walk->found) {
+        bool is_new = made < walk->made.count && walk->made.items[made] == field;
+        made += is_new;
+        TRY(set_field(copy, field, is_new, delimiter));
+    }
+    return NULL;
+}
+
+static bool has_wildcard(const Path *path) {
+    for (size_t i = 0; i < path->count; i++)
+        if (path->steps[i].kind == PATH_EVERY)
+            return true;
+    return false;
+}
+
+static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest);
+
+static PathWalk target_walk(Arena *arena, Attempt *attempt) {
+    return (PathWalk){.arena = arena,
+                      .writer = attempt->copy->writer,
+                      .create = node_bool(node_find(attempt->copy->options, "create"), false),
+                      .strict = true,
+                      .enter_scalar = search_scalar,
+                      .context = attempt};
+}
+
+/* Where kustomize cannot edit the text of a scalar, it still searches that text, and fails only if
+ * the field is not there. */
+static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest) {
+    AUTO_ARENA Arena arena = {0};
+    Attempt *attempt = outer->context;
+    PathWalk walk = target_walk(&arena, attempt);
+    Node *root = node_new(&arena, NODE_NULL, NULL);
+    bool is_null = scalar->kind == NODE_NULL;
+    if (!is_null && !node_is_map(scalar->parent))
+        return value_expected(scalar, "a map or a list");
+    if (!is_null || (scalar->key && !(walk.create && has_wildcard(rest)))) {
+        MarkupDocument document;
+        TRY(embedded_read(&arena, scalar, &document));
+        root = document.root->node;
+    }
+    if (walk.create && rest->steps->kind == PATH_MATCH && root->kind == NODE_NULL)
+        return value_expected(scalar, "a list, not null");
+    TRY(path_walk(&walk, root, rest));
+    attempt->is_lost |= walk.found.count > 0;
+    outer->met_no_items |= walk.met_no_items;
+    if (!attempt->unset_why && is_null)
+        attempt->unset_why = error_new(ERROR_INVALID, "a field on the way is null");
+    return NULL;
+}
+
+static Error *edit_text(Attempt *attempt, Node *string, const Path *rest) {
+    AUTO_ARENA Arena arena = {0};
+    const Copy *copy = attempt->copy;
+    MarkupDocument document;
+    TRY(embedded_read(&arena, string, &document));
+    Node *root = document.root->node;
+    if (node_is_scalar(root))
+        return NULL;
+    PathWalk walk = target_walk(&arena, attempt);
+    TRY(path_walk(&walk, root, rest));
+    if (walk.found.count == 0 && !attempt->is_lost)
+        return NULL;
+    attempt->failure = set_fields(copy, &walk, "");
+    if (attempt->failure)
+        return NULL;
+    TRY(embedded_write(copy->render->arena, string, &document, copy->writer));
+    if (copy->is_secret || node_holds_secret(root))
+        node_mark_secret(string);
+    value_share(copy->render->arena, string);
+    attempt->is_set = true;
+    return NULL;
+}
+
+/* The path goes on into the JSON or YAML that a string holds. */
+static Error *enter_text(PathWalk *walk, Node *string, const Path *rest) {
+    Attempt *attempt = walk->context;
+    Error *error = string->kind == NODE_NULL ? NULL : edit_text(attempt, string, rest);
+    if (error) {
+        error_free(attempt->unset_why);
+        attempt->unset_why = error;
+    }
+    return NULL;
+}
+
+static void close_attempt(Attempt *attempt) {
+    error_free(attempt->unset_why);
+}
+
+static void warn_of_lost_field(const Attempt *attempt, const Resource *target, const Path *path) {
+    Render *render = attempt->copy->render;
+    render_warn(render, attempt->copy->writer, "%s is not set in %s, because %s", path->text,
+                resource_describe(render, target),
+                attempt->unset_why
+                    ? attempt->unset_why->message
+                    : "a path into a string must name that one string, with no \"*\" or pattern");
+}
+
+static Error *lacks_field(const Copy *copy, const Resource *target, const Path *path) {
+    Render *render = copy->render;
+    Error *error = error_at(copy->writer, "the target %s (%s) has no field %s",
+                            resource_describe(render, target),
+                            render_place(render, &target->root->origin), path->text);
+    return error_hint(error, "Set `options: {create: true}` to add it, or `reject` the object.");
+}
+
+Error *copy_to_path(const Copy *copy, Resource *target, const Path *path) {
+    Render *render = copy->render;
+    CLEANUP(close_attempt) Attempt attempt = {.copy = copy};
+    if (text_starts_with(path->text, "metadata"))
+        bookkeeping_make_room(render, target, copy->writer);
+    PathWalk to_string = {.arena = render->arena,
+                          .strict = true,
+                          .single = true,
+                          .enter_scalar = enter_text,
+                          .context = &attempt};
+    error_free(path_walk(&to_string, target->root, path));
+    TRY(attempt.failure);
+    PathWalk walk = target_walk(render->arena, &attempt);
+    Error *error = attempt.is_set ? NULL : path_walk(&walk, target->root, path);
+    if (error)
+        return error_locate(
+            error_wrap(error, "cannot set %s in %s", path->text, resource_describe(render, target)),
+            copy->writer);
+    if (attempt.is_lost)
+        warn_of_lost_field(&attempt, target, path);
+    else if (walk.found.count == 0 && !attempt.is_set && !(walk.create && walk.met_no_items))
+        return lacks_field(copy, target, path);
+    TRY(set_fields(copy, &walk, NODE_TEXT(copy->options, "delimiter")));
+    if (walk.found.count == 1 && bookkeeping_is_in(target, walk.found.items[0])) {
+        bookkeeping_forget(target);
+        bookkeeping_read(render, target);
+    }
+    return NULL;
+}
