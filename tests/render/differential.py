@@ -6,6 +6,7 @@ Prints each site on which they differ, and leaves its folder in place.
 """
 import difflib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,21 +17,35 @@ from pathlib import Path
 from render.sites.site import Site
 from support.repository import write_files
 
+# On some paths kustomize recurses until memory runs out. That counts as a refusal.
+CAPPED = ["prlimit", f"--data={1 << 30}", "--cpu=20", "--core=0"]
+# The one row of the list of differences that random replacements cannot avoid.
+STAR_OVER_MISSING_LIST = re.compile(rb'unable to find or create field "[^"]*\.\*')
 
-def compare(program, folder):
-    """Returns "rendered" or "refused" if both did the same, else how they differ."""
-    theirs, ours = (subprocess.run([name, "build", folder], capture_output=True, timeout=60,
-                                   env={**os.environ, "GOGC": "400", "GOMAXPROCS": "1"})
-                    for name in ("kustomize", program))
-    if ours.returncode == min(theirs.returncode, 1) and ours.stdout == theirs.stdout:
-        return "refused" if ours.returncode else "rendered"
+
+def build(program, folder):
+    return subprocess.run([*CAPPED, program, "build", folder], capture_output=True, timeout=120,
+                          env={**os.environ, "GOGC": "400", "GOMAXPROCS": "1"})
+
+
+def describe_difference(theirs, ours):
     if ours.returncode or theirs.returncode:
-        return (f"kustomize: {theirs.returncode} {theirs.stderr[-300:].decode(errors='replace')}\n"
-                f"ours: {ours.returncode} {ours.stderr[-300:].decode(errors='replace')}")
+        return (f"kustomize: {theirs.returncode} {theirs.stderr[:400].decode(errors='replace')}\n"
+                f"ours: {ours.returncode} {ours.stderr[-400:].decode(errors='replace')}")
     lines = difflib.unified_diff(theirs.stdout.decode().splitlines(),
                                  ours.stdout.decode().splitlines(),
                                  "kustomize", "ours", lineterm="")
     return "\n".join(list(lines)[:24])
+
+
+def compare(program, folder):
+    """Returns "rendered", "refused", "listed" or "different", and for the last one a report."""
+    theirs, ours = build("kustomize", folder), build(program, folder)
+    if ours.returncode == int(theirs.returncode != 0) and ours.stdout == theirs.stdout:
+        return "refused" if ours.returncode else "rendered", None
+    if ours.returncode == 0 and STAR_OVER_MISSING_LIST.search(theirs.stderr):
+        return "listed", None
+    return "different", f"{folder}\n{describe_difference(theirs, ours)}"
 
 
 def compare_seeds(program, seeds, scratch):
@@ -39,13 +54,12 @@ def compare_seeds(program, seeds, scratch):
     for seed in seeds:
         folder = scratch / str(seed)
         write_files(folder, Site(seed).files)
-        outcome = compare(program, folder / "top")
-        if outcome in ("rendered", "refused"):
-            shutil.rmtree(folder)
-        else:
-            reports.append(f"{folder}\n{outcome}")
-            outcome = "different"
+        outcome, report = compare(program, folder / "top")
         outcomes[outcome] += 1
+        if report:
+            reports.append(report)
+        else:
+            shutil.rmtree(folder)
     return outcomes, reports
 
 

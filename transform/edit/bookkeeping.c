@@ -121,23 +121,26 @@ static Node *as_annotations(Arena *arena, const Resource *resource) {
     return pairs;
 }
 
-Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
-                        const Origin *writer) {
-    Arena *arena = render->arena;
-    Node *clone = node_clone(arena, field);
-    if (!node_is_map(field) || !bookkeeping_is_in(resource, field))
-        return clone;
+bool bookkeeping_write(Arena *arena, const Resource *resource, Node *map, const Origin *writer) {
     Node *pairs = as_annotations(arena, resource);
-    if (pairs->length == 0)
-        return clone;
+    if (pairs->length == 0 || !node_is_map(map))
+        return false;
     node_set_origins(pairs, writer);
     if (node_holds_secret(NODE_GET(resource->root, "metadata", "name")))
         node_mark_secret(pairs);
-    Node *annotations = field->parent == resource->root
-                            ? node_ensure(arena, clone, "annotations", NODE_MAP, writer)
-                            : clone;
-    error_free(value_put_strings(arena, annotations, pairs, NULL)); /* If they are no map. */
-    render_warn(render, writer, "the copy of the annotations of %s has kustomize's internal ones",
-                resource_describe(render, resource));
+    if (text_equal(map->key, "metadata"))
+        map = node_ensure(arena, map, "annotations", NODE_MAP, writer);
+    AUTO_ERROR Error *not_a_map = value_put_strings(arena, map, pairs, NULL);
+    return !not_a_map;
+}
+
+Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
+                        const Origin *writer) {
+    Node *clone = node_clone(render->arena, field);
+    if (bookkeeping_is_in(resource, field) &&
+        bookkeeping_write(render->arena, resource, clone, writer))
+        render_warn(render, writer,
+                    "the copy of the annotations of %s has kustomize's internal ones",
+                    resource_describe(render, resource));
     return clone;
 }

@@ -15,6 +15,8 @@ void bookkeeping_forget(Resource *resource);
 void bookkeeping_make_room(Render *render, const Resource *resource, const Origin *writer);
 /* Whether `field` is the object's annotations, or holds them. */
 bool bookkeeping_is_in(const Resource *resource, const Node *field);
+/* Adds it to a clone of the object's metadata or annotations. Returns whether there was any. */
+bool bookkeeping_write(Arena *arena, const Resource *resource, Node *map, const Origin *writer);
 /* Clones a field of the object, with the bookkeeping that kustomize would copy along. */
 Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
                         const Origin *writer);

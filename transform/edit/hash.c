@@ -3,6 +3,7 @@
 
 #include "transform/base/digest.h"
 #include "transform/base/text.h"
+#include "transform/edit/bookkeeping.h"
 #include "transform/edit/transformers.h"
 #include "transform/edit/value.h"
 #include "transform/tree/json.h"
@@ -27,8 +28,11 @@ static void copy_field(Arena *arena, Node *content, const Node *object, const ch
 static Node *hashed_content(Arena *arena, const Resource *resource) {
     const char *kind = resource->id.gvk.kind;
     bool is_secret = text_equal(kind, "Secret");
-    if (!is_secret && !text_equal(kind, "ConfigMap"))
-        return node_clone(arena, resource->root);
+    if (!is_secret && !text_equal(kind, "ConfigMap")) {
+        Node *whole = node_clone(arena, resource->root);
+        bookkeeping_write(arena, resource, node_find(whole, "metadata"), &whole->origin);
+        return whole;
+    }
     Node *content = node_new(arena, NODE_MAP, NULL);
     node_put_string(arena, content, "kind", kind);
     node_put_string(arena, content, "name", "");

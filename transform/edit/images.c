@@ -25,11 +25,29 @@ void images_find(Arena *arena, const Node *object, Vector *out_nodes) {
     }
 }
 
-static Error *add_field(Vector *fields, Node *field) {
-    if (!node_is_scalar(field))
-        return value_expected(field, "a string");
-    if (!vector_contains(fields, field))
-        vector_push(NULL, fields, field);
+/* kustomize visits a field once in its own search, and once for each field spec. */
+typedef struct {
+    Node *node;
+    size_t visits;
+} ImageField;
+
+typedef struct {
+    Arena *arena;
+    Vector *fields;
+} Search;
+
+static Error *add_field(const Search *search, Node *node) {
+    if (!node_is_scalar(node))
+        return value_expected(node, "a string");
+    VECTOR_EACH (ImageField, field, search->fields) {
+        if (field->node == node) {
+            field->visits++;
+            return NULL;
+        }
+    }
+    ImageField *field = ARENA_NEW(search->arena, ImageField);
+    *field = (ImageField){node, 1};
+    vector_push(search->arena, search->fields, field);
     return NULL;
 }
 
@@ -38,7 +56,7 @@ static Error *add_configured_field(const FieldEdit *edit, Node *field) {
 }
 
 /* kustomize's own search, which is narrower than images_find() and refuses odd containers. */
-static Error *add_container_images(const Node *node, Vector *fields) {
+static Error *add_container_images(const Node *node, const Search *search) {
     bool holds_containers =
         node->kind == NODE_LIST && TEXT_IS_ONE_OF(node->key, "containers", "initContainers");
     NODE_EACH (child, node) {
@@ -46,9 +64,9 @@ static Error *add_container_images(const Node *node, Vector *fields) {
             return value_expected(child, "a map");
         Node *image = holds_containers ? node_find(child, "image") : NULL;
         if (image)
-            TRY(add_field(fields, image));
+            TRY(add_field(search, image));
         if (child->kind >= NODE_MAP)
-            TRY(add_container_images(child, fields));
+            TRY(add_container_images(child, search));
     }
     return NULL;
 }
@@ -108,14 +126,15 @@ static Image split_image(Arena *arena, const char *text) {
     return (Image){name, colon ? colon + 1 : "", at_sign ? at_sign + 1 : ""};
 }
 
-static void apply_rule(Arena *arena, const Node *entry, Node *field) {
+/* A later visit changes something only if `newName` has a tag of its own, and still matches. */
+static void apply_rule(Arena *arena, const Node *entry, Node *field, bool is_first_visit) {
     Image image = split_image(arena, field->text);
     Image wanted = {NODE_TEXT(entry, "newName"), NODE_TEXT(entry, "newTag"),
                     NODE_TEXT(entry, "digest")};
     const char *suffix = NODE_TEXT(entry, "tagSuffix");
     if (*wanted.tag || *wanted.digest)
         image = (Image){image.name, wanted.tag, wanted.digest};
-    else if (*suffix)
+    else if (*suffix && is_first_visit)
         image = (Image){image.name, ARENA_JOIN(arena, image.tag, suffix), ""};
     const char *text =
         ARENA_JOIN(arena, *wanted.name ? wanted.name : image.name, *image.tag ? ":" : "", image.tag,
@@ -128,26 +147,24 @@ static Error *find_fields(Render *render, Resource *resource, const Node *cause,
                           const Vector *specs) {
     if (resource->images.valid && resource->images.specs == specs->items)
         return NULL;
-    AUTO_VECTOR Vector fields = {0};
-    TRY(add_container_images(resource->root, &fields));
-    FieldEdit edit = {
-        .edit = add_configured_field, .cause = cause, .render = render, .context = &fields};
-    TRY(fields_edit(resource, specs, &edit));
     resource->images.fields.count = 0;
-    VECTOR_EACH (Node, field, &fields)
-        vector_push(render->arena, &resource->images.fields, field);
+    Search search = {render->arena, &resource->images.fields};
+    TRY(add_container_images(resource->root, &search));
+    FieldEdit edit = {
+        .edit = add_configured_field, .cause = cause, .render = render, .context = &search};
+    TRY(fields_edit(resource, specs, &edit));
     resource->images.specs = specs->items;
     resource->images.valid = true;
     return NULL;
 }
 
 static void change_images(ResourceSet *set, Resource *resource, const Rule *rules, size_t count) {
-    VECTOR_EACH (Node, field, &resource->images.fields) {
+    VECTOR_EACH (ImageField, field, &resource->images.fields) {
         for (const Rule *rule = rules; rule < rules + count; rule++) {
-            if (!rule_matches(rule, field))
-                continue;
-            apply_rule(set->render->arena, rule->entry, field);
-            resource_set_edited(set, resource);
+            for (size_t i = 0; i < field->visits && rule_matches(rule, field->node); i++) {
+                apply_rule(set->render->arena, rule->entry, field->node, i == 0);
+                resource_set_edited(set, resource);
+            }
         }
     }
 }

@@ -47,10 +47,17 @@ static void index_id(ResourceSet *set, ResourceIndex which, Resource *resource,
     char key[KEY_SIZE];
     Arena *arena = set->render->arena;
     Map *index = &set->indexes[which];
-    if (which == INDEX_BY_PLACE)
-        index_under(arena, index, join_key(key, id->scope, id->name), resource);
-    else
+    if (which != INDEX_BY_PLACE) {
         index_under(arena, index, which == INDEX_BY_NAME ? id->name : id->gvk.kind, resource);
+        return;
+    }
+    index_under(arena, index, join_key(key, id->scope, id->name), resource);
+    /* A target may pair the first name with a later namespace, or the other way round. */
+    const ResourceId *first = resource_first_id(resource);
+    if (text_equal(first->name, id->name) || text_equal(first->scope, id->scope))
+        return;
+    index_under(arena, index, join_key(key, id->scope, first->name), resource);
+    index_under(arena, index, join_key(key, first->scope, id->name), resource);
 }
 
 static void index_labels(ResourceSet *set, Resource *resource) {
@@ -132,6 +139,14 @@ Error *resource_set_check_unique(ResourceSet *set, const Resource *resource) {
     return NULL;
 }
 
+Error *resource_set_check_renamed(ResourceSet *set) {
+    VECTOR_EACH (Resource, resource, &set->renamed)
+        if (!resource->removed)
+            TRY(resource_set_check_unique(set, resource));
+    set->renamed.count = 0;
+    return NULL;
+}
+
 Error *resource_set_add(ResourceSet *set, Resource *resource) {
     TRY(resource_set_check_unique(set, resource));
     vector_push(set->render->arena, &set->items, resource);
@@ -159,6 +174,8 @@ void resource_set_edited(ResourceSet *set, Resource *resource) {
     for (ResourceIndex which = 0; which < INDEX_COUNT; which++)
         if (changed[which] && set->indexes[which].count > 0)
             index_id(set, which, resource, id);
+    if (changed[INDEX_BY_PLACE] || changed[INDEX_BY_KIND])
+        vector_push(set->render->arena, &set->renamed, resource);
     if (set->indexes[INDEX_BY_LABEL].count > 0)
         index_labels(set, resource);
 }

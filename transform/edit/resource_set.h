@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     Render *render;
     Vector items;
+    Vector renamed; /* Since they were last checked for duplicates. */
     bool has_removed;
     Map indexes[INDEX_COUNT]; /* Each is built when first needed. */
 } ResourceSet;
@@ -35,6 +36,8 @@ void resource_set_remove(ResourceSet *set, Resource *resource);
 /* Must follow every edit. */
 void resource_set_edited(ResourceSet *set, Resource *resource);
 MUST_CHECK Error *resource_set_check_unique(ResourceSet *set, const Resource *resource);
+/* The same for each resource whose identity an edit has changed. */
+MUST_CHECK Error *resource_set_check_renamed(ResourceSet *set);
 
 /* Pushes, onto a vector on the heap, every resource that the clue fits now or did earlier,
  * and perhaps others. */

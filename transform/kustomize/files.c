@@ -115,16 +115,21 @@ void text_from_string(const Node *string, bool trim, Text *out_text) {
     buffer_append(&out_text->bytes, start, (size_t)(end - start));
 }
 
-Error *text_parse_settings(Arena *arena, const Text *text, Node **out_root) {
+static Error *parse_settings(Arena *arena, const Text *text, unsigned flags, Node **out_root) {
     Vector documents = {0};
     TRY(yaml_parse_at(arena, &text->start, text->bytes.data, text->bytes.length,
-                      YAML_1_1_BOOLEANS | YAML_LAST_KEY_WINS | YAML_FIRST_DOCUMENT, &documents));
+                      flags | YAML_1_1_BOOLEANS | YAML_FIRST_DOCUMENT, &documents));
     *out_root = documents.count > 0 ? documents.items[0] : node_new(arena, NODE_NULL, &text->start);
     return NULL;
+}
+
+Error *text_parse_settings(Arena *arena, const Text *text, Node **out_root) {
+    return parse_settings(arena, text, YAML_LAST_KEY_WINS, out_root);
 }
 
 Error *layer_read_settings(const Layer *layer, const Node *path, Node **out_root) {
     AUTO_TEXT Text text = {0};
     TRY(layer_read(layer, path->text, path, &text));
-    return text_parse_settings(layer->arena, &text, out_root);
+    bool is_strict = path->parent && text_equal(path->parent->key, "configurations");
+    return parse_settings(layer->arena, &text, is_strict ? 0 : YAML_LAST_KEY_WINS, out_root);
 }

@@ -1,4 +1,6 @@
 /* finish.c: what happens once, after the top kustomization. */
+#include <string.h>
+
 #include "transform/base/text.h"
 #include "transform/edit/dropped.h"
 #include "transform/edit/transformers.h"
@@ -32,9 +34,13 @@ static const char *const internal_annotations[] = {
 };
 
 static Error *check_names(const Resource *resource) {
-    for (const ResourceId *id = resource->id.earlier; id; id = id->earlier)
+    for (const ResourceId *id = resource->id.earlier; id; id = id->earlier) {
         if (!*id->name)
             return error_at(&resource->root->origin, "the object was renamed while it had no name");
+        if (strchr(id->name, ',') || strchr(id->scope, ',') || strchr(id->gvk.kind, ','))
+            return error_at(&resource->root->origin,
+                            "a name, namespace or kind with a comma cannot be transformed");
+    }
     return manifests_check_object(resource->root);
 }
 

@@ -151,6 +151,8 @@ static Error *choose_schema(const Layer *layer) {
     Node *document = NULL;
     if (path) {
         TRY(read_schema(layer, path, &document));
+        if (!node_is_map(document))
+            return error_at(&path->origin, "%s holds no OpenAPI document", path->text);
         schemas_load(layer->arena, schemas, document);
     }
     return NULL;

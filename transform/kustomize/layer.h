@@ -103,7 +103,8 @@ MUST_CHECK Error *layer_read(const Layer *layer, const char *path, const Node *a
 void text_from_string(const Node *string, bool trim, Text *out_text);
 /* The first document, by the rules of YAML 1.1 and in JSON's form; a null if there is none. */
 MUST_CHECK Error *text_parse_settings(Arena *arena, const Text *text, Node **out_root);
-/* Reads and parses the file that a string names. */
+/* Reads and parses the file that a string names. Only under `configurations` is a repeated key
+ * an error. */
 MUST_CHECK Error *layer_read_settings(const Layer *layer, const Node *path, Node **out_root);
 
 /* census.c */

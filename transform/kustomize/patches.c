@@ -104,10 +104,7 @@ static Error *merge_by_target(const Layer *layer, const Node *target, const Vect
     VECTOR_EACH (Resource, resource, &resources)
         TRY(patch_merge(set, resource, patches->items[0],
                         flags | PATCH_STRING_METADATA | PATCH_NULL_REMOVES));
-    VECTOR_EACH (Resource, resource, &resources)
-        if (flags && !resource->removed)
-            TRY(resource_set_check_unique(set, resource));
-    return NULL;
+    return resource_set_check_renamed(set);
 }
 
 static Error *apply_merges(const Layer *layer, const Node *entry, const Vector *patches) {
@@ -158,7 +155,7 @@ Error *patches_apply_strategic(const Layer *layer, const Node *entries, const No
         return error_at(&(entries ? entries : extra)->origin, "all of these patches are empty");
     VECTOR_EACH (Node, patch, &patches)
         TRY(merge_by_identity(layer, patch, PATCH_STRING_METADATA));
-    return NULL;
+    return resource_set_check_renamed(&layer->harvest->set);
 }
 
 Error *patches_apply_json(const Layer *layer, const Node *entry, const char *text_key) {

@@ -91,8 +91,13 @@ static const Shape patch_plugin_shape[] = {
     {0},
 };
 
+static const Shape replacement_entry_shape[] = {
+    {"", SHAPE_EMBEDDED, replacement_shape},
+    {0},
+};
+
 static const Shape replacement_plugin_shape[] = {
-    {"replacements", SHAPE_RECORDS, replacement_shape},
+    {"replacements", SHAPE_RECORDS, replacement_entry_shape},
     {0},
 };
 
@@ -104,9 +109,8 @@ static const Shape value_shape[] = {
 };
 
 static const Shape generator_plugin_shape[] = {
-    {"", SHAPE_INLINE, generator_shape},
+    {"", SHAPE_EMBEDDED, secret_generator_shape},
     {"metadata", SHAPE_RECORD, metadata_shape},
-    {"type", SHAPE_STRING, NULL},
     {0},
 };
 

@@ -6,20 +6,27 @@
 #include "transform/base/text.h"
 #include "transform/edit/value.h"
 
-static const Shape *find_field(const Shape *fields, const char *key) {
+static bool is_inline(const Shape *shape) {
+    return shape->kind == SHAPE_INLINE || shape->kind == SHAPE_EMBEDDED;
+}
+
+/* Changes `flags` to those that hold for the field. */
+static const Shape *find_field(const Shape *fields, const char *key, unsigned *flags) {
     for (; fields->key; fields++) {
-        const Shape *inner = fields->kind == SHAPE_INLINE ? find_field(fields->fields, key) : NULL;
+        if (!is_inline(fields) && strcasecmp(fields->key, key) == 0)
+            return fields;
+        const Shape *inner = is_inline(fields) ? find_field(fields->fields, key, flags) : NULL;
+        if (inner && fields->kind == SHAPE_EMBEDDED)
+            *flags &= ~SHAPE_COERCE;
         if (inner)
             return inner;
-        if (fields->kind != SHAPE_INLINE && strcasecmp(fields->key, key) == 0)
-            return fields;
     }
     return NULL;
 }
 
 static void offer_keys(NearMiss *near, const Shape *fields) {
     for (; fields->key; fields++) {
-        if (fields->kind == SHAPE_INLINE)
+        if (is_inline(fields))
             offer_keys(near, fields->fields);
         else
             near_miss_offer(near, fields->key);
@@ -83,12 +90,13 @@ Error *shape_check(Arena *arena, Node *record, const Shape *fields, unsigned fla
     TRY(expect(record, NODE_MAP, "a map"));
     for (size_t i = 0; i < record->length;) {
         Node *field = record->children[i];
-        const Shape *shape = find_field(fields, field->key);
+        unsigned own_flags = flags;
+        const Shape *shape = find_field(fields, field->key, &own_flags);
         if (!shape && !(flags & SHAPE_LENIENT))
             return unknown_key(field, fields);
         bool is_wanted = shape && field->kind != NODE_NULL;
         if (is_wanted && strcmp(shape->key, field->key) == 0) {
-            TRY(check_value(arena, field, shape, flags));
+            TRY(check_value(arena, field, shape, own_flags));
             i++;
             continue;
         }

@@ -12,7 +12,8 @@ typedef enum {
     SHAPE_PAIRS,   /* A map of strings. */
     SHAPE_RECORD,
     SHAPE_RECORDS,
-    SHAPE_INLINE, /* The keys of `fields` belong to this record too. */
+    SHAPE_INLINE,   /* The keys of `fields` belong to this record too. */
+    SHAPE_EMBEDDED, /* Likewise, but nothing in them is coerced. */
 } ShapeKind;
 
 /* One key of a record. A row of zeros ends a record. */
@@ -35,7 +36,7 @@ MUST_CHECK Error *shape_check(Arena *arena, Node *record, const Shape *fields, u
 extern const Shape kustomization_shape[];
 extern const Shape configuration_shape[];
 extern const Shape field_spec_shape[];
-extern const Shape generator_shape[];
+extern const Shape secret_generator_shape[];
 extern const Shape image_shape[];
 extern const Shape patch_shape[];
 extern const Shape replacement_shape[];

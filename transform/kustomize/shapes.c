@@ -9,28 +9,28 @@ static const Shape gvk_shape[] = {
 };
 
 static const Shape identity_shape[] = {
-    {"", SHAPE_INLINE, gvk_shape},
+    {"", SHAPE_EMBEDDED, gvk_shape},
     {"name", SHAPE_STRING, NULL},
     {"namespace", SHAPE_STRING, NULL},
     {0},
 };
 
 const Shape selector_shape[] = {
-    {"", SHAPE_INLINE, identity_shape},
+    {"", SHAPE_EMBEDDED, identity_shape},
     {"labelSelector", SHAPE_STRING, NULL},
     {"annotationSelector", SHAPE_STRING, NULL},
     {0},
 };
 
 const Shape field_spec_shape[] = {
-    {"", SHAPE_INLINE, gvk_shape},
+    {"", SHAPE_EMBEDDED, gvk_shape},
     {"path", SHAPE_STRING, NULL},
     {"create", SHAPE_BOOL, NULL},
     {0},
 };
 
 static const Shape name_reference_shape[] = {
-    {"", SHAPE_INLINE, gvk_shape},
+    {"", SHAPE_EMBEDDED, gvk_shape},
     {"fieldSpecs", SHAPE_RECORDS, field_spec_shape},
     {0},
 };
@@ -85,7 +85,7 @@ static const Shape field_options_shape[] = {
 };
 
 static const Shape source_shape[] = {
-    {"", SHAPE_INLINE, identity_shape},
+    {"", SHAPE_EMBEDDED, identity_shape},
     {"fieldPath", SHAPE_STRING, NULL},
     {"options", SHAPE_RECORD, field_options_shape},
     {0},
@@ -115,7 +115,7 @@ static const Shape generator_options_shape[] = {
     {0},
 };
 
-const Shape generator_shape[] = {
+static const Shape generator_shape[] = {
     {"name", SHAPE_STRING, NULL},
     {"namespace", SHAPE_STRING, NULL},
     {"behavior", SHAPE_STRING, NULL},
@@ -127,7 +127,7 @@ const Shape generator_shape[] = {
     {0},
 };
 
-static const Shape secret_generator_shape[] = {
+const Shape secret_generator_shape[] = {
     {"", SHAPE_INLINE, generator_shape},
     {"type", SHAPE_STRING, NULL},
     {0},
@@ -142,7 +142,7 @@ static const Shape labels_shape[] = {
 };
 
 static const Shape object_reference_shape[] = {
-    {"", SHAPE_INLINE, identity_shape},
+    {"", SHAPE_EMBEDDED, identity_shape},
     {"apiVersion", SHAPE_STRING, NULL},
     {0},
 };

@@ -19,6 +19,11 @@ static Comments take_comments(Reader *reader, yaml_mark_t mark) {
     return remarks_take(&reader->remarks);
 }
 
+static yaml_mark_t just_before(yaml_mark_t mark) {
+    mark.column -= mark.column > 0;
+    return mark;
+}
+
 static void read_scalar(Reader *reader, Markup *markup) {
     const yaml_event_t *event = &reader->events.event;
     Node *node = markup->node;
@@ -29,8 +34,8 @@ static void read_scalar(Reader *reader, Markup *markup) {
     /* A block ends where the next comment starts, so its own are those of its first line. */
     yaml_mark_t first_line = {.line = event->start_mark.line, .column = SIZE_MAX};
     if (node->style || node->length > 0)
-        markup->comments =
-            take_comments(reader, node->style & STYLE_BLOCK ? first_line : event->end_mark);
+        markup->comments = take_comments(
+            reader, node->style & STYLE_BLOCK ? first_line : just_before(event->end_mark));
 }
 
 /* Comments below an entry belong to its key, even those that the next key brought. */
@@ -49,7 +54,7 @@ static const char *take_above_item(Reader *reader) {
     const yaml_event_t *event = &reader->events.event;
     if (event->type != YAML_MAPPING_START_EVENT && event->type != YAML_SEQUENCE_START_EVENT)
         return NULL;
-    remarks_reach(&reader->remarks, event->start_mark);
+    remarks_reach(&reader->remarks, just_before(event->start_mark));
     return TAKE(reader->remarks.waiting.above);
 }
 
@@ -117,7 +122,7 @@ static Error *read_markup(Reader *reader, int depth, Markup **out_markup) {
     markup->node = node_new(reader->arena, NODE_MAP, &origin);
     if (event->type == YAML_ALIAS_EVENT) {
         markup->alias = arena_strdup(reader->arena, (const char *)event->data.alias.anchor);
-        markup->comments = take_comments(reader, event->end_mark);
+        markup->comments = take_comments(reader, event->start_mark);
         return NULL;
     }
     /* Scalars, lists and maps all keep these two first. */

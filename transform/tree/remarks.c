@@ -171,11 +171,9 @@ static void find_between(Finder *finder, yaml_mark_t key_start, const yaml_token
         end_run_below(finder, next->start_mark);
     if (next->type != YAML_STREAM_END_TOKEN)
         meet_text(finder, next->start_mark);
-    /* Those after a dash go to the item's first scalar, and not to the item. */
-    yaml_mark_t due = next->start_mark;
-    due.column += before->type == YAML_BLOCK_ENTRY_TOKEN;
     if (finder->run.length > 0)
-        add_remark(finder, (Remark){{.above = take_run(finder)}, finder->run_start, due});
+        add_remark(finder,
+                   (Remark){{.above = take_run(finder)}, finder->run_start, next->start_mark});
 }
 
 static void scan(Finder *finder, yaml_parser_t *parser) {
