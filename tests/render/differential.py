@@ -20,7 +20,7 @@ from support.repository import write_files
 # On some paths kustomize recurses until memory runs out. That counts as a refusal.
 CAPPED = ["prlimit", f"--data={1 << 30}", "--cpu=20", "--core=0"]
 # The one row of the list of differences that random replacements cannot avoid.
-STAR_OVER_MISSING_LIST = re.compile(rb'unable to find or create field "[^"]*\.\*')
+STAR_OVER_MISSING_LIST = re.compile(rb'unable to find or create field \\*"[^"]*\.\*')
 
 
 def build(program, folder):

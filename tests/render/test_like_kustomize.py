@@ -13,7 +13,8 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.txt"))
 def test_case(site, case):
     ours, theirs = site.write(case.read_text()).build(), site.kustomize()
     assert ours.out == theirs.out, ours.err
-    assert ours.status == theirs.status == int(case.stem.startswith("refused-")), theirs.err
+    refused = case.stem.startswith("refused-")
+    assert (ours.status, theirs.status != 0) == (int(refused), refused), theirs.err
 
 
 def test_binary_generator_inputs(site):

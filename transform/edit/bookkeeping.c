@@ -55,8 +55,12 @@ void bookkeeping_forget(Resource *resource) {
 void bookkeeping_make_room(Render *render, const Resource *resource, const Origin *writer) {
     Node *metadata = node_find(resource->root, "metadata");
     bool has_any = resource->id.earlier || resource->behavior || resource->provenance;
-    if (has_any && node_is_map(metadata))
-        node_ensure(render->arena, metadata, "annotations", NODE_MAP, writer);
+    if (!has_any || !node_is_map(metadata))
+        return;
+    Node *annotations = node_find(metadata, "annotations");
+    if (!node_is_nothing(annotations) && !node_is_map(annotations))
+        node_remove(annotations);
+    node_ensure(render->arena, metadata, "annotations", NODE_MAP, writer);
 }
 
 bool bookkeeping_is_in(const Resource *resource, const Node *field) {

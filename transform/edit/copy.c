@@ -90,6 +90,12 @@ static Error *set_field(const Copy *copy, Node *field, bool is_new, const char *
 }
 
 static Error *set_fields(const Copy *copy, const PathWalk *walk, const char *delimiter) {
+    /* The value may hold the new fields, which kustomize makes of its kind. */
+    if (!node_is_scalar(copy->value)) {
+        Arena *arena = copy->render->arena;
+        VECTOR_EACH (Node, field, &walk->made)
+            node_assign(arena, field, node_new(arena, copy->value->kind, &field->origin), NULL);
+    }
     size_t made = 0;
     VECTOR_EACH (Node, field, &walk->found) {
         bool is_new = made < walk->made.count && walk->made.items[made] == field;

@@ -25,7 +25,7 @@ Error *merge_read_directive(const Node *map, Directive *out_directive) {
 static void adopt(Arena *arena, Node *node, Node *patch) {
     if (node == patch)
         return;
-    uint8_t kept = STYLE_OF_KEY | (node_is_scalar(patch) ? STYLE_QUOTING : 0);
+    uint8_t kept = STYLE_OF_KEY | (node_is_scalar(patch) ? STYLE_QUOTING : STYLE_FLOW);
     uint8_t style = (node->style & kept) | (patch->style & ~kept);
     node_assign(arena, node, patch, NULL);
     node->style = style;
@@ -159,7 +159,8 @@ static Error *take_list_directive(Node *patch, Directive *out_directive) {
     TRY(merge_read_directive(first, out_directive));
     const char *word = NODE_TEXT(first, "$patch");
     for (size_t i = patch->length; i-- > 0;)
-        if (text_equal(NODE_TEXT(patch->children[i], "$patch"), word))
+        if (text_equal(NODE_TEXT(patch->children[i], "$patch"), word) ||
+            merge_item_is_empty(patch->children[i]))
             node_remove(patch->children[i]);
     return NULL;
 }
@@ -235,7 +236,7 @@ static void pin(Arena *arena, Node *patch_map, const Node *object_map, const cha
     if (!text_is_empty(node_text(own))) {
         Node *copy = node_add(arena, patch_map, node_clone(arena, own));
         if (copy->kind == NODE_STRING) /* kustomize writes it back as bare text. */
-            copy->style = (copy->style & ~STYLE_TIMESTAMP) | STYLE_UNTYPED;
+            value_untype(copy);
     } else if (own && text_equal(key, "namespace")) {
         node_put(arena, patch_map, key, node_new(arena, NODE_NULL, NULL));
     }
@@ -255,7 +256,8 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
         stringify_pairs(render, node_find(metadata, "labels"), flags);
     if (flags & (PATCH_STRING_METADATA | PATCH_MAY_RENAME | PATCH_MAY_CHANGE_KIND))
         stringify_pairs(render, node_find(metadata, "annotations"), flags);
-    pin(arena, patch, resource->root, "apiVersion");
+    if (flags & PATCH_STRING_METADATA)
+        pin(arena, patch, resource->root, "apiVersion");
     if ((flags & PATCH_STRING_METADATA) && !node_find(resource->root, "apiVersion"))
         value_set_untyped(arena, value_field(arena, patch, "apiVersion", NULL), "", patch);
     pin(arena, metadata, own_metadata, "namespace");

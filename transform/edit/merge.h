@@ -19,5 +19,7 @@ MUST_CHECK Error *merge_value(Render *render, Node *node, Node *patch, Schema sc
                               bool *out_removed);
 /* The same, for the items of a list that has merge keys. */
 MUST_CHECK Error *merge_items(Render *render, Node *list, Node *patch, Schema schema);
+/* Absent, null or {}. kustomize drops such items whenever it sets or removes another. */
+bool merge_item_is_empty(const Node *item);
 /* Carries out `$setElementOrder`. */
 void merge_order_items(Arena *arena, Node *list, const Node *order);

@@ -24,7 +24,7 @@ static const Node *key_field(const Node *item, const char *key) {
     return *key ? node_find(item, key) : item;
 }
 
-static bool is_empty(const Node *item) {
+bool merge_item_is_empty(const Node *item) {
     return !item || item->kind == NODE_NULL || (item->kind == NODE_MAP && item->length == 0);
 }
 
@@ -40,12 +40,17 @@ static Error *merge_pair(Merge *merge, Node *item, Node *change, Node **out_item
         if (own && naming && node_equal(own, naming))
             naming->origin = own->origin;
     }
-    if (both && text_equal(NODE_TEXT(change, "$patch"), "replace"))
+    if (both && text_equal(NODE_TEXT(change, "$patch"), "replace")) {
         render_warn(merge->render, &change->origin,
                     "`$patch: replace` has no effect on an item that the list already has");
-    else if (merged && !(both && node_is_scalar(item) && node_is_scalar(change)))
+        merged = change; /* Until the old item takes its place back. */
+    }
+    if (merged && !(both && node_is_scalar(item) && node_is_scalar(change)))
         TRY(merge_value(merge->render, merged, change, merge->item_schema, &removed));
-    *out_item = removed || is_empty(merged) ? NULL : merged;
+    *out_item = removed || merge_item_is_empty(merged) ? NULL : merged;
+    /* kustomize writes each item of a list of scalars back as bare text. */
+    if (!*merge->keys.names[0] && !text_is_empty(node_text(*out_item)))
+        value_untype(merged);
     return NULL;
 }
 
@@ -195,7 +200,7 @@ static void place(Merge *merge, Vector *list, const Identity *identity, Node *it
     size_t kept = 0;
     bool placed = !item;
     VECTOR_EACH (Node, other, list) {
-        if (is_empty(other) || identity->count == 0)
+        if (merge_item_is_empty(other) || identity->count == 0)
             continue;
         bool displaced = takes_place_of(&merge->keys, identity, other);
         if (!displaced || item)

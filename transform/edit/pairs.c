@@ -13,14 +13,14 @@ static Error *put_pairs(const FieldEdit *edit, Node *field) {
 Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs) {
     if (node_count(pairs) == 0)
         return NULL;
-    Node **twins = ARENA_ARRAY(set->render->arena, Node *, pairs->length);
+    Twins *twins = ARENA_ARRAY(set->render->arena, Twins, pairs->length);
     FieldEdit edit = {.edit = put_pairs,
                       .creates = NODE_MAP,
                       .cause = pairs,
                       .render = set->render,
                       .context = twins};
     VECTOR_EACH (Resource, resource, resource_set_all(set)) {
-        memset(twins, 0, pairs->length * sizeof(Node *));
+        memset(twins, 0, pairs->length * sizeof *twins);
         TRY(fields_edit(resource, specs, &edit));
         resource_set_edited(set, resource);
     }

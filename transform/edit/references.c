@@ -275,7 +275,10 @@ static Error *read_subject_namespaces(Search *search) {
     search->subject_namespaces.count = 0;
     if (!text_equal(referrer->id.gvk.kind, "RoleBinding"))
         return NULL;
-    NODE_EACH (subject, node_find(referrer->root, "subjects")) {
+    const Node *subjects = node_find(referrer->root, "subjects");
+    NODE_EACH (subject, node_is_list(subjects) ? subjects : NULL) {
+        if (!node_is_map(subject))
+            return value_expected(subject, "a map");
         const Node *namespace = node_find(subject, "namespace");
         const Node *kind = node_find(subject, "kind");
         if (namespace && kind && !value_is_string(kind))

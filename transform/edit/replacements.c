@@ -42,8 +42,7 @@ static Error *read_source_field(Copy *copy, const Resource *resource, const Node
 
 static Error *read_source(ResourceSet *set, const Node *source, Copy *copy) {
     Render *render = set->render;
-    ResourceId wanted = resource_id(render, gvk_of_pattern(source), NODE_TEXT(source, "namespace"),
-                                    NODE_TEXT(source, "name"));
+    ResourceId wanted = resource_id_of_pattern(source);
     AUTO_VECTOR Vector candidates = {0};
     resource_set_candidates(set, (ResourceClue){.name = wanted.name, .kind = wanted.gvk.kind},
                             &candidates);

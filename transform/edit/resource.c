@@ -11,6 +11,14 @@ ResourceId resource_id(Render *render, Gvk gvk, const char *namespace, const cha
     return (ResourceId){.gvk = gvk, .name = name, .namespace = namespace, .scope = scope};
 }
 
+ResourceId resource_id_of_pattern(const Node *pattern) {
+    const char *namespace = NODE_TEXT(pattern, "namespace");
+    return (ResourceId){.gvk = gvk_of_pattern(pattern),
+                        .name = NODE_TEXT(pattern, "name"),
+                        .namespace = namespace,
+                        .scope = *namespace ? namespace : "default"};
+}
+
 bool resource_id_equal(const ResourceId *left, const ResourceId *right) {
     return strcmp(left->name, right->name) == 0 && gvk_equal(&left->gvk, &right->gvk) &&
            strcmp(left->scope, right->scope) == 0;

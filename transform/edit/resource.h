@@ -42,6 +42,8 @@ typedef struct {
 } Resource;
 
 ResourceId resource_id(Render *render, Gvk gvk, const char *namespace, const char *name);
+/* What a selector asks for. It consults no schema, since that would load the built-in one. */
+ResourceId resource_id_of_pattern(const Node *pattern);
 bool resource_id_equal(const ResourceId *left, const ResourceId *right);
 bool resource_id_is_cluster_scoped(const ResourceId *id);
 /* "Deployment shop/checkout" */

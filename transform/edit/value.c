@@ -45,6 +45,11 @@ void value_set_untyped(Arena *arena, Node *node, const char *text, const Node *c
     set_scalar(arena, node, NODE_STRING, STYLE_UNTYPED, text, strlen(text), cause);
 }
 
+void value_untype(Node *scalar) {
+    scalar->kind = NODE_STRING;
+    scalar->style = (scalar->style & ~STYLE_TIMESTAMP) | STYLE_UNTYPED;
+}
+
 /* kustomize writes keys without quotes, and then fails on those that read as no string. */
 static void mark_odd_key(Node *field) {
     const char *key = field->key;
@@ -82,7 +87,24 @@ void value_style_as_data(Node *string) {
         value_quote_if_needed(string);
 }
 
-Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twins) {
+static void set_quoting(Twins *twins, uint8_t quoting) {
+    if (twins->quoting == quoting)
+        return;
+    twins->quoting = quoting;
+    Node *twin = twins->first;
+    while (twin) {
+        twin->style = (twin->style & ~STYLE_QUOTING) | quoting;
+        twin = twin->twin == twins->first ? NULL : twin->twin;
+    }
+}
+
+static void add_twin(Twins *twins, Node *field) {
+    twins->first = twins->first ? twins->first : field;
+    field->twin = twins->first->twin;
+    twins->first->twin = field;
+}
+
+Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twins) {
     if (!node_is_map(map))
         return value_expected(map, "a map");
     for (size_t i = 0; i < node_count(pairs); i++) {
@@ -90,14 +112,15 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Node **twin
         size_t count = map->length;
         Node *field = value_field(arena, map, pair->key, &pair->origin);
         set_scalar(arena, field, NODE_STRING, 0, pair->text, pair->length, pair);
-        if (map->length == count)
-            continue;
-        value_quote_if_needed(field);
-        if (!twins)
-            continue;
-        twins[i] = twins[i] ? twins[i] : field;
-        field->twin = twins[i]->twin;
-        twins[i]->twin = field;
+        Twins *own = twins ? &twins[i] : &(Twins){0};
+        bool is_new = map->length > count;
+        if (is_new && own->quoting)
+            field->style |= own->quoting;
+        else if (is_new)
+            value_quote_if_needed(field);
+        set_quoting(own, field->style & STYLE_QUOTING);
+        if (is_new && twins)
+            add_twin(own, field);
     }
     return NULL;
 }

@@ -33,9 +33,10 @@ static const char *const internal_annotations[] = {
     NULL,
 };
 
+/* kustomize lists earlier names between commas, skips empty ones, and then miscounts them. */
 static Error *check_names(const Resource *resource) {
     for (const ResourceId *id = resource->id.earlier; id; id = id->earlier) {
-        if (!*id->name)
+        if (id->earlier && !*id->name != !*id->earlier->name)
             return error_at(&resource->root->origin, "the object was renamed while it had no name");
         if (strchr(id->name, ',') || strchr(id->scope, ',') || strchr(id->gvk.kind, ','))
             return error_at(&resource->root->origin,

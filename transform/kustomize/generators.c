@@ -102,6 +102,17 @@ static void take_fields(Arena *arena, Node *old, const Node *fresh, const char *
             node_put(arena, old, field->key, node_clone(arena, field));
 }
 
+/* kustomize writes the old text over the generator's own field, which leaves it untyped. */
+static void retype_as_fresh(Node *metadata, const Node *fresh, const char *key) {
+    Node *field = node_find(metadata, key);
+    const Node *fresh_field = NODE_GET(fresh, "metadata", key);
+    if (text_is_empty(node_text(field)))
+        return;
+    bool is_quoted = fresh_field && scalar_kind(fresh_field->text, true) != NODE_STRING;
+    value_untype(field);
+    field->style = STYLE_UNTYPED | (is_quoted ? STYLE_QUOTED : 0);
+}
+
 static void overwrite(Arena *arena, Resource *old, const Generated *generated) {
     static const char *const spared_by_merge[] = {"metadata", "data", "binaryData", NULL};
     static const char *const spared_by_replace[] = {"metadata", NULL};
@@ -112,6 +123,8 @@ static void overwrite(Arena *arena, Resource *old, const Generated *generated) {
     Node *metadata = node_find(old->root, "metadata");
     take_fields(arena, old->root, fresh, merges ? spared_by_merge : spared_by_replace);
     take_fields(arena, metadata, node_find(fresh, "metadata"), spared_metadata);
+    retype_as_fresh(metadata, fresh, "name");
+    retype_as_fresh(metadata, fresh, "namespace");
     merge_pairs(arena, metadata, node_find(fresh, "metadata"), "labels");
     merge_pairs(arena, metadata, node_find(fresh, "metadata"), "annotations");
     if (merges) {

@@ -126,7 +126,7 @@ static Error *apply_component(const Layer *layer, const Node *entry) {
     FieldConfig merged = {0};
     TRY(field_config_merge(layer->render, &merged, &layer->harvest->fields));
     layer->harvest->fields = merged;
-    return NULL;
+    return add_to_chain(layer, entry, resource_set_check_renamed(&layer->harvest->set));
 }
 
 static Error *read_schema(const Layer *layer, const Node *path, Node **out_document) {

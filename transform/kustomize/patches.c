@@ -53,8 +53,7 @@ static Error *select_targets(const Layer *layer, const Node *target, Vector *out
     selector_select(selector, set, out);
     if (out->count > 0)
         return NULL;
-    ResourceId wanted = resource_id(layer->render, gvk_of_pattern(target),
-                                    NODE_TEXT(target, "namespace"), NODE_TEXT(target, "name"));
+    ResourceId wanted = resource_id_of_pattern(target);
     const char *suggestion = resource_set_suggest(set, &wanted);
     render_warn(layer->render, &target->origin, "the patch's target matches nothing%s%s",
                 suggestion ? ". " : "", suggestion ? suggestion : "");

@@ -69,10 +69,11 @@ static Error *resolve_scalar(Arena *arena, Node *node, bool in_flow) {
 static Error *check_key(const Node *node) {
     if (node->style & STYLE_REPEATED_KEY)
         return error_at(&node->origin, "the key \"%s\" is repeated", node->key);
-    if ((node->style & STYLE_ODD_KEY) && node->parent->parent)
-        return error_hint(error_at(&node->origin, "the key %s is not a string", node->key),
-                          "Put it in quotes.");
-    return NULL;
+    if (!(node->style & STYLE_ODD_KEY) || !node->parent->parent)
+        return NULL;
+    return error_hint(error_at(&node->origin, "the key %s is not a string", node->key), "%s",
+                      *node->key == '<' ? "YAML keeps it for merges. Choose another."
+                                        : "Put it in quotes.");
 }
 
 static Error *resolve(Arena *arena, Node *node, ResolveWay way, bool in_flow) {
