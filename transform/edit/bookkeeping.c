@@ -24,13 +24,18 @@ static void read_affixes(Arena *arena, const char *list, const Affix **outermost
     }
 }
 
+bool bookkeeping_needs_hash(const Resource *resource) {
+    const Node *annotation =
+        NODE_GET(resource->root, "metadata", "annotations", INTERNAL("needsHashSuffix"));
+    return annotation ? text_equal(node_text(annotation), "enabled") : resource->needs_hash;
+}
+
 void bookkeeping_read(Render *render, Resource *resource) {
     const Node *annotations = NODE_GET(resource->root, "metadata", "annotations");
     if (!annotations)
         return;
     Arena *arena = render->arena;
-    resource->needs_hash =
-        text_equal(NODE_TEXT(annotations, INTERNAL("needsHashSuffix")), "enabled");
+    resource->needs_hash = bookkeeping_needs_hash(resource);
     resource->behavior = node_text(node_find(annotations, INTERNAL("generatorBehavior")));
     read_affixes(arena, NODE_TEXT(annotations, INTERNAL("prefixes")), &resource->prefixes);
     read_affixes(arena, NODE_TEXT(annotations, INTERNAL("suffixes")), &resource->suffixes);
@@ -99,7 +104,7 @@ static const char *list_affixes(Arena *arena, const Affix *affix) {
     return list;
 }
 
-static Node *as_annotations(Arena *arena, const Resource *resource) {
+Node *bookkeeping_as_annotations(Arena *arena, const Resource *resource) {
     const char *names = NULL;
     const char *namespaces = NULL;
     const char *kinds = NULL;
@@ -111,40 +116,41 @@ static Node *as_annotations(Arena *arena, const Resource *resource) {
         }
     }
     Node *pairs = node_new(arena, NODE_MAP, NULL);
+    node_put_string(arena, pairs, INTERNAL("prefixes"), list_affixes(arena, resource->prefixes));
+    node_put_string(arena, pairs, INTERNAL("suffixes"), list_affixes(arena, resource->suffixes));
     node_put_string(arena, pairs, INTERNAL("previousNames"), names);
     node_put_string(arena, pairs, INTERNAL("previousNamespaces"), namespaces);
     node_put_string(arena, pairs, INTERNAL("previousKinds"), kinds);
-    node_put_string(arena, pairs, INTERNAL("prefixes"), list_affixes(arena, resource->prefixes));
-    node_put_string(arena, pairs, INTERNAL("suffixes"), list_affixes(arena, resource->suffixes));
     node_put_string(arena, pairs, INTERNAL("generatorBehavior"), resource->behavior);
     node_put_string(arena, pairs, INTERNAL("needsHashSuffix"),
                     resource->needs_hash ? "enabled" : NULL);
+    node_put_string(arena, pairs, INTERNAL("allowKindChange"),
+                    resource->allows_kind_change ? "enabled" : NULL);
+    node_put_string(arena, pairs, INTERNAL("allowNameChange"),
+                    resource->allows_rename ? "enabled" : NULL);
     node_put_string(arena, pairs, ORIGIN_ANNOTATION, bookkeeping_origin(arena, resource));
     node_put_string(arena, pairs, TRANSFORMATIONS_ANNOTATION,
                     bookkeeping_transformations(arena, resource));
     return pairs;
 }
 
-bool bookkeeping_write(Arena *arena, const Resource *resource, Node *map, const Origin *writer) {
-    Node *pairs = as_annotations(arena, resource);
-    if (pairs->length == 0 || !node_is_map(map))
-        return false;
+Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
+                        const Origin *writer) {
+    Arena *arena = render->arena;
+    Node *clone = node_clone(arena, field);
+    if (!node_is_map(field) || !bookkeeping_is_in(resource, field))
+        return clone;
+    Node *pairs = bookkeeping_as_annotations(arena, resource);
+    if (pairs->length == 0)
+        return clone;
     node_set_origins(pairs, writer);
     if (node_holds_secret(NODE_GET(resource->root, "metadata", "name")))
         node_mark_secret(pairs);
-    if (text_equal(map->key, "metadata"))
-        map = node_ensure(arena, map, "annotations", NODE_MAP, writer);
-    AUTO_ERROR Error *not_a_map = value_put_strings(arena, map, pairs, NULL);
-    return !not_a_map;
-}
-
-Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
-                        const Origin *writer) {
-    Node *clone = node_clone(render->arena, field);
-    if (bookkeeping_is_in(resource, field) &&
-        bookkeeping_write(render->arena, resource, clone, writer))
-        render_warn(render, writer,
-                    "the copy of the annotations of %s has kustomize's internal ones",
-                    resource_describe(render, resource));
+    Node *annotations = field->parent == resource->root
+                            ? node_ensure(arena, clone, "annotations", NODE_MAP, writer)
+                            : clone;
+    error_free(value_put_strings(arena, annotations, pairs, NULL)); /* If they are no map. */
+    render_warn(render, writer, "the copy of the annotations of %s has kustomize's internal ones",
+                resource_describe(render, resource));
     return clone;
 }

@@ -4,6 +4,7 @@
 
 #include "transform/base/text.h"
 #include "transform/edit/bookkeeping.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/value.h"
 #include "transform/tree/embedded.h"
 
@@ -225,10 +226,14 @@ Error *copy_to_path(const Copy *copy, Resource *target, const Path *path) {
         warn_of_lost_field(&attempt, target, path);
     else if (walk.found.count == 0 && !attempt.is_set && !(walk.create && walk.met_no_items))
         return lacks_field(copy, target, path);
+    VECTOR_EACH (Node, field, &walk.found)
+        if (!node_is_scalar(field) || !node_is_scalar(copy->value))
+            imprint_obstruct(target, "a replacement of a map or a list");
     TRY(set_fields(copy, &walk, NODE_TEXT(copy->options, "delimiter")));
     if (walk.found.count == 1 && bookkeeping_is_in(target, walk.found.items[0])) {
         bookkeeping_forget(target);
         bookkeeping_read(render, target);
     }
+    imprint_copied_to(render, target);
     return NULL;
 }

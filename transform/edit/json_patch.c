@@ -4,6 +4,7 @@
 
 #include "transform/base/text.h"
 #include "transform/edit/bookkeeping.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/patch.h"
 #include "transform/edit/value.h"
 #include "transform/tree/block_scalar.h"
@@ -173,6 +174,18 @@ static Error *run(const Step *step) {
                     "`op` must be add, remove, replace, move, copy or test");
 }
 
+static uint8_t printed_quoting(const Node *string) {
+    /* Line breaks, tabs, and the first bytes of the characters past U+FFFF. */
+    static const char escaped[] = "\n\t\xF0\xF1\xF2\xF3\xF4";
+    if (block_scalar_applies(string))
+        return STYLE_QUOTED | STYLE_BLOCK;
+    if (strpbrk(string->text, escaped))
+        return STYLE_QUOTED;
+    if (scalar_can_be_plain(string->text, string->length))
+        return string->style;
+    return scalar_needs_quotes(string->text) ? STYLE_QUOTED : STYLE_QUOTED | STYLE_SOFT;
+}
+
 /* kustomize prints the object anew. Later steps see the quotes that this gives to strings, and the
  * exponents that it gives to large numbers. */
 static void respell(Arena *arena, Node *node) {
@@ -181,14 +194,16 @@ static void respell(Arena *arena, Node *node) {
         EXACT_DIGITS = 15
     };
     value_unshare(node);
-    if (node->kind == NODE_STRING && !scalar_can_be_plain(node->text, node->length))
-        node->style = STYLE_QUOTED | (block_scalar_applies(node) ? STYLE_BLOCK : 0);
+    if (node->kind == NODE_STRING)
+        node->style = printed_quoting(node);
     if (node->kind == NODE_FLOAT ||
         (node->kind == NODE_INT && node->length > SHORT_NUMBER && node->length <= EXACT_DIGITS)) {
         char number[SCALAR_TEXT_SIZE];
         scalar_float_to_yaml(node->text, number);
         node_set_scalar(arena, node, NODE_FLOAT, number, strlen(number), NULL);
     }
+    if (!node_is_scalar(node) && node->length == 0)
+        node->style = STYLE_FLOW;
     NODE_EACH (child, node)
         respell(arena, child);
 }
@@ -197,12 +212,14 @@ Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations) 
     Render *render = set->render;
     Node *root = resource->root;
     bookkeeping_make_room(render, resource, &operations->origin);
+    imprint_edited(render, resource);
     TRY(yaml_resolve(render->arena, root, RESOLVE_AS_JSON));
     NODE_EACH (operation, operations)
         TRY(resource_hint(render, "The object is", resource,
                           run(&(Step){render, resource, operation})));
     respell(render->arena, root);
     value_stringify_map(render->arena, NODE_GET(root, "metadata", "annotations"));
+    imprint_json_patched(render, resource);
     resource_set_edited(set, resource);
     return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "transform/base/text.h"
 #include "transform/edit/bookkeeping.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/patch.h"
 #include "transform/edit/value.h"
 
@@ -100,6 +101,7 @@ static Error *merge_field(Render *render, Node *field, Node *change, bool map_wa
         return merge_value(render, field, change, schema, out_removed);
     /* kustomize looks for no directive of the list's own in a list that the object lacked. */
     adopt(render->arena, field, change);
+    field->style &= ~STYLE_FLOW;
     return merge_items(render, field, field, schema);
 }
 
@@ -126,6 +128,8 @@ static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema
             quote_in_passing(field);
         if (change || field->kind == NODE_NULL || field->kind >= NODE_MAP)
             TRY(merge_field(render, field, change, patch != map, schema, &removed));
+        if (removed && (field->style & STYLE_REPEATED_KEY))
+            return error_at(&field->origin, "the key \"%s\" is repeated", field->key);
         if (removed)
             node_remove(field);
         else
@@ -226,6 +230,12 @@ static void stringify_pairs(Render *render, Node *pairs, unsigned flags) {
     }
 }
 
+/* kustomize writes each part of an identity back as bare text. */
+static void untype_text(Node *field) {
+    if (field && field->kind == NODE_STRING)
+        value_untype(field);
+}
+
 /* Makes the patch agree with the object about one key, so that the merge leaves it alone. */
 static void pin(Arena *arena, Node *patch_map, const Node *object_map, const char *key) {
     Node *own = node_find(object_map, key);
@@ -234,9 +244,7 @@ static void pin(Arena *arena, Node *patch_map, const Node *object_map, const cha
         quote_in_passing(own);
     node_remove(given);
     if (!text_is_empty(node_text(own))) {
-        Node *copy = node_add(arena, patch_map, node_clone(arena, own));
-        if (copy->kind == NODE_STRING) /* kustomize writes it back as bare text. */
-            value_untype(copy);
+        untype_text(node_add(arena, patch_map, node_clone(arena, own)));
     } else if (own && text_equal(key, "namespace")) {
         node_put(arena, patch_map, key, node_new(arena, NODE_NULL, NULL));
     }
@@ -256,9 +264,12 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
         stringify_pairs(render, node_find(metadata, "labels"), flags);
     if (flags & (PATCH_STRING_METADATA | PATCH_MAY_RENAME | PATCH_MAY_CHANGE_KIND))
         stringify_pairs(render, node_find(metadata, "annotations"), flags);
-    if (flags & PATCH_STRING_METADATA)
+    if (flags & PATCH_STRING_METADATA) {
         pin(arena, patch, resource->root, "apiVersion");
-    if ((flags & PATCH_STRING_METADATA) && !node_find(resource->root, "apiVersion"))
+        untype_text(node_find(patch, "kind"));
+        untype_text(node_find(metadata, "name"));
+    }
+    if ((flags & PATCH_STRING_METADATA) && !*NODE_TEXT(resource->root, "apiVersion"))
         value_set_untyped(arena, value_field(arena, patch, "apiVersion", NULL), "", patch);
     pin(arena, metadata, own_metadata, "namespace");
     if (!(flags & PATCH_MAY_CHANGE_KIND))
@@ -267,6 +278,7 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
         pin(arena, metadata, own_metadata, "name");
     if (flags & (PATCH_MAY_RENAME | PATCH_MAY_CHANGE_KIND))
         resource_remember_id(render, resource);
+    imprint_edited(render, resource);
     if (discards(patch) || discards(metadata) || discards(node_find(metadata, "annotations")))
         bookkeeping_forget(resource);
     return patch;
@@ -291,6 +303,9 @@ Error *patch_merge(ResourceSet *set, Resource *resource, const Node *patch, unsi
         resource_set_remove(set, resource);
         return NULL;
     }
+    resource->allows_rename |= (flags & PATCH_MAY_RENAME) != 0;
+    resource->allows_kind_change |= (flags & PATCH_MAY_CHANGE_KIND) != 0;
+    imprint_merged(render, resource, patch, flags);
     resource_set_edited(set, resource);
     return NULL;
 }

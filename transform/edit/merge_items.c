@@ -223,7 +223,7 @@ static void place_old_item(Merge *merge, Node *item) {
     }
     if (merge->keys.count > 1)
         place(merge, &merge->result, &identity, NULL);
-    place(merge, &merge->result, &identity, item);
+    place(merge, &merge->result, &identity, node_is_nothing(item) ? NULL : item);
 }
 
 static void warn_of_partial_keys(const Merge *merge) {
@@ -253,9 +253,12 @@ static Error *merge_by_any_keys(Merge *merge) {
     VECTOR_EACH (Identity, identity, &identities) {
         Node *item = find_item(&merge->keys, &merge->items, identity);
         Node *change = find_item(&merge->keys, merge->changes, identity);
-        /* Several identities may lead to one change, and merging uses it up. */
-        if (change && change != item)
+        /* Several identities may lead to one change. Merging uses up only its directive. */
+        if (change && change != item) {
+            Node *directive = node_find(change, "$patch");
             change = node_clone(merge->render->arena, change);
+            node_remove(directive);
+        }
         Node *merged = NULL;
         TRY(merge_pair(merge, item, change, &merged));
         place(merge, merged ? &merge->result : &merge->items, identity, merged);
@@ -279,10 +282,15 @@ Error *merge_items(Render *render, Node *list, Node *patch, Schema schema) {
     NODE_EACH (change, patch == list ? NULL : patch)
         vector_push(&merge.scratch, &merge.patch_items, change);
     const char *key = merge.keys.names[0];
+    NODE_EACH (item, *key ? NULL : list)
+        if (!node_is_scalar(item))
+            return value_expected(item, "a scalar");
     bool is_usual = merge.keys.count == 1 && all_have_key(&merge.items, key) &&
                     all_have_key(merge.changes, key);
     TRY(is_usual ? merge_by_one_key(&merge) : merge_by_any_keys(&merge));
     node_set_items(render->arena, list, (Node **)merge.result.items, merge.result.count);
+    if (list->length > 0) /* kustomize makes a new one. */
+        list->style |= STYLE_UNTYPED;
     return NULL;
 }
 

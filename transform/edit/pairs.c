@@ -13,10 +13,12 @@ static Error *put_pairs(const FieldEdit *edit, Node *field) {
 Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs) {
     if (node_count(pairs) == 0)
         return NULL;
+    Node *sorted = node_clone(set->render->arena, pairs);
+    node_sort_keys(sorted);
     Twins *twins = ARENA_ARRAY(set->render->arena, Twins, pairs->length);
     FieldEdit edit = {.edit = put_pairs,
                       .creates = NODE_MAP,
-                      .cause = pairs,
+                      .cause = sorted,
                       .render = set->render,
                       .context = twins};
     VECTOR_EACH (Resource, resource, resource_set_all(set)) {

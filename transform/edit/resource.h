@@ -29,10 +29,13 @@ typedef struct {
     const Node *generator; /* The entry that generated it, if any. */
     const char *behavior;  /* That of the entry that first did. */
     bool needs_hash;
+    bool allows_rename; /* A patch with that option has been merged into it. */
+    bool allows_kind_change;
     bool from_chart;
     bool removed;
     const Node *provenance; /* For `buildMetadata`: where it came from. */
     Vector transformations; /* Likewise, each transformer that saw it. */
+    struct ObjectImprint *imprint;
     size_t last_lookup;
     struct {
         bool valid; /* Until the next edit. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/value.h"
 
 enum {
@@ -163,6 +164,7 @@ void resource_set_remove(ResourceSet *set, Resource *resource) {
 
 void resource_set_edited(ResourceSet *set, Resource *resource) {
     resource->images.valid = false;
+    imprint_edited(set->render, resource);
     ResourceId before = resource->id;
     resource_read_id(set->render, resource);
     const ResourceId *id = &resource->id;

@@ -68,10 +68,13 @@ Node *value_field(Arena *arena, Node *map, const char *key, const Origin *writer
 
 /* Whether the text, on its own, would be read as a map, a list or a comment. */
 static bool looks_like_structure(const char *text) {
+    text += strspn(text, " ");
     if (strchr(text, '\n') || strchr("'\"", *text))
         return false;
-    return strchr("#[{", *text) || text_starts_with(text, "- ") || text_contains(text, ": ") ||
-           text_ends_with(text, ":");
+    if (strchr("#[{", *text) || text_starts_with(text, "- "))
+        return true;
+    const char *colon = strstr(text, ": ");
+    return colon ? !strstr(colon + 1, ": ") : text_ends_with(text, ":");
 }
 
 void value_quote_if_needed(Node *string) {
@@ -126,12 +129,15 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twin
 }
 
 void value_stringify_map(Arena *arena, Node *map) {
-    NODE_EACH (field, node_is_map(map) ? map : NULL) {
+    if (!node_is_map(map))
+        return;
+    map->style &= text_equal(map->key, "annotations") ? 0 : ~STYLE_FLOW;
+    NODE_EACH (field, map) {
         value_unshare(field);
         if (field->kind != NODE_STRING)
             node_set_string(arena, field, value_text(field), NULL);
         field->style = 0;
-        value_quote_if_needed(field);
+        value_style_as_data(field);
         mark_odd_key(field);
     }
 }

@@ -18,22 +18,33 @@ static Error *find_top(const Layer *top, Source *source, const char *path, Locat
     return NULL;
 }
 
-Error *kustomize_build(Arena *arena, Source *source, const char *path, const BuildOptions *options,
-                       BuildResult *out_result) {
-    Build build = {
-        .render.arena = arena, .options = options, .defaults = field_config_defaults(arena)};
-    Harvest harvest = {.set.render = &build.render};
-    Layer top = {.build = &build,
-                 .render = &build.render,
+static Error *run(Build *build, Source *source, const char *path, BuildResult *out_result) {
+    Arena *arena = build->render.arena;
+    build->defaults = field_config_defaults(arena);
+    Harvest harvest = {.set.render = &build->render};
+    Layer top = {.build = build,
+                 .render = &build->render,
                  .arena = arena,
                  .rank = ARENA_NEW(arena, Rank),
                  .harvest = &harvest};
     TRY(find_top(&top, source, path, &top.folder));
     TRY(kustomization_load(&top));
-    build.tracks_provenance = node_count(node_find(top.kustomization, "buildMetadata")) > 0;
+    build->tracks_provenance = node_count(node_find(top.kustomization, "buildMetadata")) > 0;
     TRY(layer_run(&top));
     Vector objects = {0};
     TRY(finish_build(&top, &objects));
-    *out_result = (BuildResult){.objects = objects, .warnings = build.render.warnings};
+    *out_result = (BuildResult){.objects = objects, .warnings = build->render.warnings};
     return NULL;
+}
+
+Error *kustomize_build(Arena *arena, Source *source, const char *path, const BuildOptions *options,
+                       BuildResult *out_result) {
+    Build build = {.render.arena = arena, .options = options};
+    Error *error = run(&build, source, path, out_result);
+    if (!build.render.needs_imprints)
+        return error;
+    /* They cost time, and hardly any build needs them. */
+    error_free(error);
+    build = (Build){.render = {.arena = arena, .keeps_imprints = true}, .options = options};
+    return run(&build, source, path, out_result);
 }

@@ -197,6 +197,8 @@ static const FieldSpec references[] = {
               CORE("Secret")),
     REFERENCE(KIND("Ingress"),
               "metadata/annotations/nginx.ingress.kubernetes.io\\/auth-tls-secret", CORE("Secret")),
+    /* kustomize lists this twice, so the field follows a second rename too. */
+    REFERENCE(KIND("Ingress"), "spec/tls/secretName", CORE("Secret")),
     REFERENCE(KIND("ServiceAccount"), "imagePullSecrets/name", CORE("Secret")),
     REFERENCE(KIND("StorageClass"), "parameters/secretName", CORE("Secret")),
     REFERENCE(KIND("StorageClass"), "parameters/adminSecretName", CORE("Secret")),

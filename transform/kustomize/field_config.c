@@ -86,7 +86,8 @@ static const FieldSpec **find_equivalent(const Vector *specs, const Vector *befo
         if (strcmp(held->path, added->path) != 0 || !gvk_selected_by(&held->gvk, &added->gvk) ||
             !gvk_equal(&held->referent, &added->referent))
             continue;
-        if (gvk_equal(&held->gvk, &added->gvk) || !brings_new_referent(before_merge, added))
+        bool is_repeated_by_user = added->rank && gvk_equal(&held->gvk, &added->gvk);
+        if (is_repeated_by_user || !brings_new_referent(before_merge, added))
             return (const FieldSpec **)&specs->items[i];
     }
     return NULL;

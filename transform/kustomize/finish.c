@@ -50,13 +50,12 @@ static Error *drop_local_objects(const Layer *top) {
     const Vector *before = resource_set_all(set);
     VECTOR_EACH (Resource, resource, before) {
         TRY(check_names(resource));
+        TRY(resource_set_check_unique(set, resource));
         const Node *local = NODE_GET(resource->root, "metadata", "annotations",
                                      "config.kubernetes.io/local-config");
         if (local && !text_equal(value_text(local), "false"))
             resource_set_remove(set, resource);
     }
-    VECTOR_EACH (Resource, resource, resource_set_all(set))
-        TRY(resource_set_check_unique(set, resource));
     return NULL;
 }
 

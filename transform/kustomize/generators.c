@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/value.h"
 #include "transform/kustomize/steps.h"
 
@@ -32,8 +33,9 @@ static Error *apply_options(Arena *arena, const Node *options, Generated *genera
             continue;
         Node *map = node_ensure(arena, metadata, keys[i], NODE_MAP, &pairs->origin);
         TRY(value_put_strings(arena, map, pairs, NULL));
-        NODE_EACH (pair, map)
-            pair->style |= STYLE_QUOTED;
+        value_stringify_map(arena, map);
+        NODE_EACH (pair, text_equal(keys[i], "labels") ? map : NULL)
+            pair->style = (pair->style & STYLE_OF_KEY) | STYLE_QUOTED | STYLE_SOFT;
     }
     const Node *immutable = node_find(options, "immutable");
     if (node_bool(immutable, false))
@@ -84,8 +86,6 @@ static void merge_pairs(Arena *arena, Node *old, const Node *fresh, const char *
         if (pair->kind == NODE_NULL && !old->parent) /* Data, unlike a label, has no "null". */
             node_set_string(arena, pair, "", NULL);
     value_stringify_map(arena, merged);
-    NODE_EACH (pair, old->parent ? NULL : merged)
-        value_style_as_data(pair);
     if (node_count(merged) == 0)
         node_remove(merged);
 }
@@ -150,12 +150,13 @@ Error *generated_absorb(const Layer *layer, const Generated *generated) {
                                    resource_describe(layer->render, fresh),
                                    render_place(layer->render, &old->root->origin)),
                           "Set `behavior: merge` or `behavior: replace` to change it.");
-    if (!old && !creates)
+    if (!creates && (!old || !gvk_equal(&old->id.gvk, &fresh->id.gvk)))
         return resource_set_hint(set, &fresh->id,
                                  error_at(origin, "there is no %s to merge into or replace",
                                           resource_describe(layer->render, fresh)));
     if (old) {
         overwrite(layer->arena, old, generated);
+        imprint_obstruct(old, "a generator that merges or replaces");
         resource_set_edited(set, old);
         return NULL;
     }
@@ -165,5 +166,6 @@ Error *generated_absorb(const Layer *layer, const Generated *generated) {
     fresh->needs_hash |= generated->needs_hash;
     fresh->from_chart = generated->from_chart;
     fresh->provenance = generated->provenance;
+    imprint_generated(layer->render, fresh);
     return resource_set_add(set, fresh);
 }

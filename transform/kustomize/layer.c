@@ -3,6 +3,7 @@
 
 #include "transform/base/text.h"
 #include "transform/edit/bookkeeping.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/transformers.h"
 #include "transform/kustomize/steps.h"
 #include "transform/tree/json.h"
@@ -32,6 +33,7 @@ static Error *gather_file(const Layer *layer, Location file, const Node *entry, 
         Resource *resource = NULL;
         TRY(layer_new_resource(layer, object, &resource));
         resource->provenance = provenance;
+        imprint_loaded(layer->render, resource);
         TRY(resource_set_add(&harvest->set, resource));
     }
     return NULL;

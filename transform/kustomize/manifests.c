@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/value.h"
 #include "transform/kustomize/layer.h"
 #include "transform/tree/json.h"
@@ -10,7 +11,7 @@
 static const char separator[] = "\n---";
 
 /* kustomize cuts the text at each line that starts with "---", before it parses anything. */
-static Error *parse_parts(Arena *arena, const Text *text, Vector *out_documents) {
+static Error *parse_parts(Render *render, const Text *text, Vector *out_documents) {
     Origin start = text->start;
     const char *at = buffer_text(&text->bytes);
     const char *end = at + text->bytes.length;
@@ -18,7 +19,10 @@ static Error *parse_parts(Arena *arena, const Text *text, Vector *out_documents)
         const char *cut = memmem(at, (size_t)(end - at), separator, strlen(separator));
         const char *line_end = cut ? memchr(cut + 1, '\n', (size_t)(end - cut - 1)) : NULL;
         size_t length = (size_t)((line_end ? cut + 1 : end) - at);
-        TRY(yaml_parse_at(arena, &start, at, length, YAML_AS_WRITTEN, out_documents));
+        size_t first = out_documents->count;
+        TRY(yaml_parse_at(render->arena, &start, at, length, YAML_AS_WRITTEN, out_documents));
+        if (out_documents->count > first)
+            imprint_keep_text(render, out_documents->items[first], at, length);
         if (!line_end)
             return NULL;
         start.line += text_count_lines(at, length);
@@ -55,7 +59,7 @@ static void read_schema_comments(Render *render, const Text *text) {
 }
 
 Error *manifests_parse(const Layer *layer, const Text *text, Vector *out_documents) {
-    TRY(parse_parts(layer->arena, text, out_documents));
+    TRY(parse_parts(layer->render, text, out_documents));
     read_schema_comments(layer->render, text);
     const BuildHooks *hooks = &layer->build->options->hooks;
     VECTOR_EACH (Node, document, out_documents)

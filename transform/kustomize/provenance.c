@@ -3,6 +3,7 @@
 
 #include "transform/base/text.h"
 #include "transform/edit/bookkeeping.h"
+#include "transform/edit/imprint.h"
 #include "transform/edit/value.h"
 #include "transform/kustomize/layer.h"
 
@@ -97,6 +98,7 @@ void provenance_add_transformer(const Layer *layer, const Node *provenance) {
             vector_push(layer->arena, &resource->transformations, provenance);
         else
             resource->provenance = provenance;
+        imprint_annotations_remade(layer->render, resource);
     }
 }
 

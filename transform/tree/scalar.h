@@ -5,9 +5,10 @@
 
 /* The bits of Node.style. yaml_resolve() acts on them and clears them. */
 enum {
-    STYLE_QUOTED = 1 << 0,       /* Written in quotes or as a block: a string, whatever its kind. */
-    STYLE_FLOW = 1 << 1,         /* A map or list in brackets. */
-    STYLE_UNTYPED = 1 << 2,      /* A string whose text will decide its kind, unless quoted. */
+    STYLE_QUOTED = 1 << 0, /* Written in quotes or as a block: a string, whatever its kind. */
+    STYLE_FLOW = 1 << 1,   /* A map or list in brackets. */
+    STYLE_UNTYPED =
+        1 << 2, /* It has no tag. A string's text will decide its kind, unless quoted. */
     STYLE_TIMESTAMP = 1 << 3,    /* A string that was an unquoted date. */
     STYLE_REPEATED_KEY = 1 << 4, /* Its key occurs again, where its origin points. */
     STYLE_ODD_KEY = 1 << 5,      /* Its key is a number, a boolean or null. */

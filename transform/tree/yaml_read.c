@@ -162,11 +162,36 @@ static Error *read_key(Reader *reader, Node *key) {
     return NULL;
 }
 
-static Error *add_entry(Reader *reader, Node *map, Node *value) {
+static Error *repeated_key(const Node *first, const Node *second) {
+    return error_at(&second->origin, "the key \"%s\" is repeated; line %u has it too", second->key,
+                    first->origin.line);
+}
+
+/* kustomize joins two blocks of an object's own annotations when it next rewrites them, and the
+ * first wins. Until then they count as a repeated key. */
+static Error *join_annotations(Reader *reader, Node *first, const Node *second, bool is_at_top) {
+    if (node_is_list(first) || node_is_list(second) || reader->expansions.count > 0)
+        return repeated_key(first, second);
+    bool stays_repeated = !is_at_top || (node_count(first) > 0 && node_count(second) > 0);
+    if (!node_is_map(first))
+        node_assign(reader->arena, first, node_new(reader->arena, NODE_MAP, NULL), NULL);
+    if (stays_repeated) {
+        first->style |= STYLE_REPEATED_KEY;
+        node_record_writer(reader->arena, first, &second->origin);
+    }
+    NODE_EACH (pair, second)
+        if (!node_find(first, pair->key))
+            node_add(reader->arena, first, node_clone(reader->arena, pair));
+    return NULL;
+}
+
+static Error *add_entry(Reader *reader, Node *map, int depth, Node *value) {
     Node *first = node_find(map, value->key);
     if (first && (reader->flags & YAML_LAST_KEY_WINS)) {
         node_remove(first);
     } else if (first && (reader->flags & YAML_AS_WRITTEN)) {
+        if (text_equal(map->key, "metadata") && text_equal(first->key, "annotations"))
+            return join_annotations(reader, first, value, depth == 1);
         /* kustomize sees the first of a repeated key, but the last among annotations. */
         if (text_equal(map->key, "annotations") && node_is_scalar(value) && node_is_scalar(first))
             node_assign(reader->arena, first, value, NULL);
@@ -174,8 +199,7 @@ static Error *add_entry(Reader *reader, Node *map, Node *value) {
         node_record_writer(reader->arena, first, &value->origin);
         return NULL;
     } else if (first) {
-        return error_at(&value->origin, "the key \"%s\" is repeated; line %u has it too",
-                        value->key, first->origin.line);
+        return repeated_key(first, value);
     }
     node_add(reader->arena, map, value);
     return NULL;
@@ -202,7 +226,7 @@ static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, N
     if ((reader->flags & YAML_AS_WRITTEN) &&
         (key.kind != NODE_STRING || key.style == STYLE_TIMESTAMP))
         value->style |= STYLE_ODD_KEY;
-    return add_entry(reader, map, value);
+    return add_entry(reader, map, depth, value);
 }
 
 static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {

@@ -1,0 +1,160 @@
+#include "transform/edit/imprint_follow.h"
+
+#include <string.h>
+
+#include "transform/base/text.h"
+#include "transform/tree/scalar.h"
+
+typedef struct {
+    Arena *arena;
+    ObjectImprint *object;
+    ImprintEvent event;
+} Follower;
+
+void imprint_add(Arena *arena, Imprint *parent, const Node *node) {
+    Imprint *imprint = ARENA_NEW(arena, Imprint);
+    imprint->node = node;
+    vector_push(arena, &parent->children, imprint);
+}
+
+static int compare_keys(const void *left, const void *right) {
+    return strcmp(((const Imprint *)left)->node->key, ((const Imprint *)right)->node->key);
+}
+
+void imprint_sort_from(Imprint *map, size_t first) {
+    const Vector *fields = &map->children;
+    if (fields->count > first)
+        vector_sort(&(Vector){.items = fields->items + first, .count = fields->count - first},
+                    compare_keys);
+}
+
+static bool has_marks(const Markup *source) {
+    return source && source->node->origin.line > 0;
+}
+
+static Marks marks_of(const Follower *follower, const Markup *source) {
+    if (!has_marks(source))
+        return (Marks){0};
+    if (source->alias || source->tag)
+        follower->object->obstacle = "a YAML alias or tag";
+    const Node *node = source->node;
+    return (Marks){node->origin.line, node->origin.column, node->style, source->comments, NULL};
+}
+
+static const Markup *source_of(const Markup *parent, const Node *child) {
+    if (!parent || parent->node->kind != child->parent->kind)
+        return NULL;
+    const Node *found = node_is_map(parent->node) ? node_find(parent->node, child->key)
+                                                  : node_at(parent->node, node_position(child));
+    return found ? parent->children.items[node_position(found)] : NULL;
+}
+
+static Imprint *imprint_of(const Vector *imprints, const Node *node) {
+    VECTOR_EACH (Imprint, imprint, imprints)
+        if (imprint->node == node)
+            return imprint;
+    return NULL;
+}
+
+static void follow_items(Arena *arena, Imprint *list) {
+    Vector before = list->children;
+    list->children = (Vector){0};
+    NODE_EACH (item, list->node) {
+        Imprint *known = imprint_of(&before, item);
+        if (known)
+            vector_push(arena, &list->children, known);
+        else
+            imprint_add(arena, list, item);
+    }
+}
+
+static void follow_fields(const Follower *follower, Imprint *map) {
+    map->settled = 0;
+    VECTOR_EACH (Imprint, field, &map->children)
+        if (field->node->parent == map->node || field->node->parent == follower->object->internal)
+            map->children.items[map->settled++] = field;
+    map->children.count = map->settled;
+    NODE_EACH (field, map->node)
+        if (!imprint_of(&map->children, field))
+            imprint_add(follower->arena, map, field);
+}
+
+/* The source gives the order, which a JSON patch changes without moving our fields. */
+static void read_fields(const Follower *follower, Imprint *map, const Node *source) {
+    NODE_EACH (read, source) {
+        const Node *field = node_find(map->node, read->key);
+        if (field && !imprint_of(&map->children, field))
+            imprint_add(follower->arena, map, field);
+        else if (field || !text_equal(source->key, "annotations"))
+            follower->object->obstacle = "a repeated key, a merge key or encryption";
+    }
+}
+
+/* Each write makes new text, or records a writer. */
+static bool was_written(const Imprint *imprint) {
+    const Node *node = imprint->node;
+    if (!imprint->seen)
+        return true;
+    return node_is_scalar(node) ? node->text != imprint->seen->text
+                                : node->origin.earlier != imprint->seen->origin.earlier;
+}
+
+/* A merge makes anew each null that it passes, and it enters only the lists that it makes anew. */
+static bool is_remade(const Follower *follower, const Node *node) {
+    if (follower->event != IMPRINT_MERGE || node->kind != NODE_NULL)
+        return node->style & STYLE_UNTYPED;
+    for (; node; node = node->parent)
+        if (node_is_list(node) && !(node->style & STYLE_UNTYPED))
+            return false;
+    return true;
+}
+
+static void follow_value(const Follower *follower, Imprint *imprint, const Markup *source) {
+    const Node *node = imprint->node;
+    const Node *seen = imprint->seen;
+    ImprintEvent event = follower->event;
+    bool needs_source = event == IMPRINT_READ || event == IMPRINT_MERGE;
+    if (is_remade(follower, node)) {
+        imprint->value = (Marks){0};
+    } else if (!needs_source && seen && seen->kind == NODE_NULL && !node_is_scalar(node)) {
+        imprint->value.null_text = seen->text;
+    } else if (was_written(imprint) && event != IMPRINT_COPY) {
+        if (needs_source && !source)
+            follower->object->obstacle = "a List, an alias or a patch of a merged list";
+        imprint->value = marks_of(follower, source);
+        imprint->had_children = source && source->children.count > 0;
+    }
+    imprint->had_children |= node_count(node) > 0;
+    if (!seen)
+        imprint->seen = ARENA_NEW(follower->arena, Node);
+    *imprint->seen = *node;
+}
+
+static void follow(const Follower *follower, Imprint *imprint, const Markup *source) {
+    const Node *node = imprint->node;
+    source = node->style & STYLE_UNTYPED ? NULL : source;
+    bool is_from_source = was_written(imprint) && has_marks(source);
+    follow_value(follower, imprint, source);
+    if (follower->event == IMPRINT_READ && node_is_map(node) && source)
+        read_fields(follower, imprint, source->node);
+    if (node_is_list(node))
+        follow_items(follower->arena, imprint);
+    else
+        follow_fields(follower, imprint);
+    if (follower->event == IMPRINT_MERGE && node_is_map(node) && !is_from_source)
+        imprint_sort_from(imprint, imprint->settled);
+    VECTOR_EACH (Imprint, child, &imprint->children) {
+        if (child->node->parent != node)
+            continue;
+        const Markup *own = source_of(source, child->node);
+        if (!child->seen && has_marks(own)) {
+            Marks marks = marks_of(follower, own->key);
+            child->key = is_from_source ? marks : (Marks){.style = marks.style};
+        }
+        follow(follower, child, own);
+    }
+}
+
+void imprint_follow(Arena *arena, ObjectImprint *object, ImprintEvent event, const Markup *source) {
+    follow(&(Follower){arena, object, event}, &object->root, source);
+}
