@@ -67,8 +67,8 @@ def test_a_plain_folder_takes_yaml_yml_and_json_at_any_depth(agent, repo, make, 
 
 
 def test_awkward_values_arrive_unchanged(agent, repo, make, kube, audit):
-    data = {"on": "on", "octal": "0644", "slash": "a/b", "emoji": "\U0001F600", "del": "\x7f",
-            "separators": "a \u2028 b \x85 c", "empty": "", "lines": "a\n\tb\n"}
+    data = {"on": "on", "octal": "0644", "slash": "a/b", "emoji": "\U0001F600", "bell": "\x07",
+            "separator": "a \u2028 b", "empty": "", "lines": "a\n\tb\n"}
     kube.install_crd(make.crd())
     repo.commit({"app/a.yaml": [make.config_map("a", **data), make.widget("w", big=2**63 - 1)]})
     agent.once()

@@ -4,6 +4,8 @@ import pytest
 from support.manifests import to_yaml
 
 ESCAPE = "\x1b]0;title\x07\x1b[2J\x9b31m\r"
+# A render refuses U+009B in an object, as kustomize does.
+RENDERED = ESCAPE.replace("\x9b", "")
 
 
 @pytest.fixture
@@ -59,11 +61,12 @@ def test_no_escape_sequence_reaches_a_terminal(agent, repo, make, kube):
 
     kube.install_crd(make.crd())
     file = f"app/w{ESCAPE}.yaml"
-    repo.commit({file: make.widget("w", **{f"key{ESCAPE}": f"value{ESCAPE}"})}, f"Title{ESCAPE}")
+    widget = make.widget("w", **{f"key{RENDERED}": f"value{RENDERED}"})
+    repo.commit({file: widget}, f"Title{ESCAPE}")
     agent.start().wait_synced()
     look()
-    for content in (make.widget("w", other=ESCAPE), make.config_map(f"name{ESCAPE}"),
-                    make.object("v1", f"Kind{ESCAPE}", "a"), "{"):
+    for content in (make.widget("w", other=RENDERED), make.config_map(f"name{RENDERED}"),
+                    make.object("v1", f"Kind{RENDERED}", "a"), make.config_map(ESCAPE), "{"):
         repo.commit({file: content})
         look()
     assert any("value" in output and "Title" not in output for output in agent.outputs)
