@@ -1,6 +1,7 @@
 # `make` only builds. README.md lists the other targets.
 
 VERSION := 0.1.0
+GCC_VERSION := 16
 BUILD ?= build
 
 # Only the programs that call a library load it: see --as-needed below.
@@ -14,7 +15,7 @@ CTL_ARCHIVES ?= $(filter /%,$(foreach name,yaml crypto,$(shell $(CC) -print-file
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSYNCD_VERSION='"$(VERSION)"' -I.
+SOURCE_FLAGS := -std=gnu23 -D_GNU_SOURCE -DSYNCD_VERSION='"$(VERSION)"' -I.
 ifdef SANITIZE
 SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -32,17 +33,20 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all unit clean
+.PHONY: all compiler unit clean
 .SECONDARY:
 all: $(LIBRARY) $(PROGRAMS)
 
-$(BUILD)/obj/%.o: %.c
+# An older compiler would only say that it does not know -std=gnu23.
+compiler:
+	@version=$$($(CC) -dumpversion) && [ "$${version%%.*}" -ge $(GCC_VERSION) ] || { \
+		echo "syncd needs GCC $(GCC_VERSION) or later, and $(CC) is $$version. Name another with CC=." >&2; \
+		exit 1; }
+
+$(BUILD)/obj/%.o: %.c | compiler
 	@mkdir -p $(@D)
 	@echo "  CC   $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
-
-# The migrations are embedded with .incbin, which the compiler's dependency files miss.
-$(BUILD)/obj/store/migrate.o: $(wildcard migrations/*.sql)
 
 $(LIBRARY): $(OBJECTS)
 	@rm -f $@

@@ -44,11 +44,11 @@ void app_record_clear(AppRecord *record) {
     };
     for (size_t i = 0; i < ARRAY_LENGTH(strings); i++)
         free(strings[i]);
-    *record = (AppRecord){0};
+    *record = (AppRecord){};
 }
 
 static uint64_t digest_of_values(const SqlValue *values) {
-    AUTO_BUFFER Buffer packed = {0};
+    AUTO_BUFFER Buffer packed = {};
     for (; values->type; values++) {
         pack_number(&packed, (uint64_t)values->number);
         pack_bytes(&packed, values->bytes);
@@ -80,7 +80,7 @@ void store_save_app(Store *store, AppRecord *record) {
         SQL(record->surveyed),
         SQL(record->changed_at),
         SQL(record->synced_at),
-        {0},
+        {},
     };
     uint64_t digest = digest_of_values(values);
     if (digest == record->saved_digest)
@@ -99,7 +99,7 @@ void store_delete_app(Store *store, const char *name) {
 }
 
 static AppRecord read_app(Rows *rows) {
-    AppRecord record = {0};
+    AppRecord record = {};
     record.name = must_strdup(row_text(rows));
     record.parent = must_strdup(row_text(rows));
     record.source = must_strdup(row_text(rows));
@@ -125,7 +125,7 @@ static AppRecord read_app(Rows *rows) {
 }
 
 void store_each_app(Store *store, void (*visit)(void *context, AppRecord *record), void *context) {
-    AUTO_ROWS Rows rows = sql_select(store, "SELECT * FROM apps ORDER BY name", NULL);
+    AUTO_ROWS Rows rows = sql_select(store, "SELECT * FROM apps ORDER BY name", nullptr);
     while (rows_next(&rows)) {
         AppRecord record = read_app(&rows);
         visit(context, &record);
@@ -159,7 +159,7 @@ Vector store_syncs(Store *store, Arena *arena, const char *app) {
                    "SELECT revision, subject, outcome, message, created, changed, deleted,"
                    " milliseconds, at FROM history WHERE app = ? ORDER BY id DESC",
                    SQL(app));
-    Vector syncs = {0};
+    Vector syncs = {};
     while (rows_next(&rows)) {
         SyncRecord *sync = ARENA_NEW(arena, SyncRecord);
         sync->revision = arena_strdup(arena, row_text(&rows));
@@ -184,7 +184,7 @@ Vector store_revisions_in_use(Store *store, Arena *arena, const char *source) {
                    " UNION SELECT healthy_revision FROM apps WHERE source = ?1"
                    " UNION SELECT pinned_revision FROM apps WHERE source = ?1",
                    SQL(source));
-    Vector revisions = {0};
+    Vector revisions = {};
     while (rows_next(&rows)) {
         const char *revision = row_text(&rows);
         if (revision)
@@ -197,7 +197,7 @@ char *store_source_revision(Store *store, const char *source, const char *identi
     AUTO_ROWS Rows rows = SQL_SELECT(
         store, "SELECT revision FROM sources WHERE name = ?1 AND identity = coalesce(?2, identity)",
         SQL(source), SQL(identity));
-    return rows_next(&rows) ? must_strdup(row_text(&rows)) : NULL;
+    return rows_next(&rows) ? must_strdup(row_text(&rows)) : nullptr;
 }
 
 void store_set_source_revision(Store *store, const char *source, const char *identity,

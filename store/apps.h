@@ -67,7 +67,8 @@ Vector store_syncs(Store *store, Arena *arena, const char *app);
 /* The commits of a source that a rollback or a ledger entry may still need, as strings. */
 Vector store_revisions_in_use(Store *store, Arena *arena, const char *source);
 
-/* NULL if none was accepted from this identity, or from any for a NULL one. The caller frees it. */
+/* Gives nullptr if none was accepted from this identity, or from any if no identity is given.
+ * The caller frees it. */
 char *store_source_revision(Store *store, const char *source, const char *identity);
 void store_set_source_revision(Store *store, const char *source, const char *identity,
                                const char *revision);

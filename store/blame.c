@@ -58,7 +58,7 @@ static void append_change(Arena *arena, Node *history, const LeafChange *change)
 
 static Vector changes_at(const Blame *blame, const char *path) {
     const Vector *changes = map_get(&blame->changes, path);
-    return changes ? *changes : (Vector){0};
+    return changes ? *changes : (Vector){};
 }
 
 static void put_history(const Blame *blame, Node *item, const Node *leaf, const char *path,
@@ -74,7 +74,7 @@ static void put_history(const Blame *blame, Node *item, const Node *leaf, const 
     Vector changes = changes_at(blame, path);
     VECTOR_EACH (const LeafChange, change, &changes) {
         append_change(arena, history, change);
-        has_commit |= change->revision != NULL;
+        has_commit |= change->revision != nullptr;
     }
     if (!has_commit)
         append_change(arena, history, &(LeafChange){.revision = blame->first_revision});
@@ -115,7 +115,7 @@ static int compare_first_values_last(const void *left, const void *right) {
 }
 
 static Map changes_by_path(Store *store, Arena *arena, int64_t row) {
-    Map by_path = {0};
+    Map by_path = {};
     Vector changes = store_leaf_changes(store, arena, row);
     /* A leaf's first value is recorded only when it is replaced. */
     vector_sort(&changes, compare_first_values_last);
@@ -134,7 +134,7 @@ static void blame_object(void *context, const char *app, const ObjectRecord *rec
     Leaves leaves;
     if (!store_leaves(blame->store, arena, record->row, &leaves))
         return;
-    Node *body = NULL;
+    Node *body = nullptr;
     AUTO_ERROR Error *error = json_parse(arena, leaves.body.data, leaves.body.length, &body);
     if (error || !origins_unpack(arena, leaves.origins, body)) {
         blame->damaged = true;
@@ -144,16 +144,16 @@ static void blame_object(void *context, const char *app, const ObjectRecord *rec
     blame->first_revision = record->revision ? record->revision : "";
     blame->records = sheet_unpack(arena, leaves.sheet);
     blame->changes = changes_by_path(blame->store, arena, record->row);
-    Vector named = {0};
+    Vector named = {};
     path_find(arena, body, &blame->path, &named);
     VECTOR_EACH (Node, node, &named)
         leaves_walk(node, append_leaf, blame);
 }
 
 Error *store_blame(Store *store, Arena *arena, const BlameQuery *query, Node **out_blame) {
-    Blame blame = {.store = store, .arena = arena, .with_history = query->path != NULL};
+    Blame blame = {.store = store, .arena = arena, .with_history = query->path != nullptr};
     TRY(error_as(path_parse(arena, query->path ? query->path : "", 0, &blame.path), ERROR_USAGE));
-    blame.document = node_new(arena, NODE_MAP, NULL);
+    blame.document = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, blame.document, "object", query->object);
     blame.leaves = node_put_list(arena, blame.document, "leaves");
     TRY(store_find_objects(store, query->object, query->namespace, query->app, blame_object,
@@ -166,5 +166,5 @@ Error *store_blame(Store *store, Arena *arena, const BlameQuery *query, Node **o
         return error_hint(error, "Leave the path out to list every leaf.");
     }
     *out_blame = blame.document;
-    return NULL;
+    return nullptr;
 }

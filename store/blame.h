@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *object;    /* KIND/NAME, as typed. */
-    const char *namespace; /* These three may be NULL. */
+    const char *namespace; /* These three may be nullptr. */
     const char *app;
     const char *path;
 } BlameQuery;
@@ -21,5 +21,5 @@ typedef struct {
  *   {"event": "overwritten", "manager", "value"?, "at"}, and then the earlier writers in the
  * render,
  *   {"event": "render", "file", "line", "step"}. */
-MUST_CHECK Error *store_blame(Store *store, Arena *arena, const BlameQuery *query,
-                              Node **out_blame);
+[[nodiscard]] Error *store_blame(Store *store, Arena *arena, const BlameQuery *query,
+                                 Node **out_blame);

@@ -48,7 +48,7 @@ unsigned findings_types(const Vector *findings) {
 }
 
 uint64_t findings_digest(const Vector *findings) {
-    AUTO_BUFFER Buffer packed = {0};
+    AUTO_BUFFER Buffer packed = {};
     VECTOR_EACH (const Finding, finding, findings) {
         pack_number(&packed, finding->type);
         pack_text(&packed, or_empty(finding->object));
@@ -79,7 +79,7 @@ Vector store_findings(Store *store, Arena *arena, const char *app, int64_t objec
                                      " WHERE app = ? AND object BETWEEN ? AND ?"
                                      " ORDER BY object, position",
                                      SQL(app), SQL(object), SQL(last));
-    Vector findings = {0};
+    Vector findings = {};
     while (rows_next(&rows)) {
         Finding *finding = ARENA_NEW(arena, Finding);
         finding->type = type_named(row_text(&rows));

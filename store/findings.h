@@ -27,7 +27,7 @@ typedef enum {
 
 typedef struct {
     FindingType type;
-    const char *object; /* "Deployment/shop/web". All but the message may be NULL. */
+    const char *object; /* "Deployment/shop/web". All but the message may be nullptr. */
     const char *path;
     const char *message;
     const char *file;

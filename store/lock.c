@@ -17,7 +17,7 @@ Error *state_lock_take(const char *state_dir, int *out_descriptor) {
     if (fcntl(file, F_OFD_SETLK, &lock) == 0) {
         *out_descriptor = file;
         file = -1;
-        return NULL;
+        return nullptr;
     }
     if (errno != EAGAIN && errno != EACCES)
         return error_from_errno("cannot lock the state folder %s", state_dir);

@@ -5,6 +5,6 @@
 #include "transform/base/error.h"
 
 /* The lock lasts until the descriptor is closed. ERROR_INVALID if another process has it. */
-MUST_CHECK Error *state_lock_take(const char *state_dir, int *out_descriptor);
+[[nodiscard]] Error *state_lock_take(const char *state_dir, int *out_descriptor);
 /* Looks without taking, so it never makes a starting syncd fail. */
 bool state_lock_is_held(const char *state_dir);

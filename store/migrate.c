@@ -4,19 +4,15 @@
 
 #include "store/sql.h"
 
-#define EMBED(name, file)                                                                          \
-    extern const char name[];                                                                      \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection")
-
-EMBED(migration_001, "migrations/001_ledger.sql");
-
-static const char *const migrations[] = {migration_001};
-enum {
-    CURRENT_FORMAT = ARRAY_LENGTH(migrations)
+static const char migration_001[] = {
+#embed "../migrations/001_ledger.sql" suffix(, 0)
 };
 
+static const char *const migrations[] = {migration_001};
+static constexpr int CURRENT_FORMAT = ARRAY_LENGTH(migrations);
+
 static int64_t read_format(Store *store) {
-    AUTO_ROWS Rows rows = sql_select(store, "PRAGMA user_version", NULL);
+    AUTO_ROWS Rows rows = sql_select(store, "PRAGMA user_version", nullptr);
     return rows_next(&rows) ? row_number(&rows) : 0;
 }
 
@@ -32,7 +28,7 @@ Error *migrations_check(Store *store, bool *out_current) {
         return error_hint(error, "It was left untouched. Upgrade syncd, or use another stateDir.");
     }
     *out_current = format == CURRENT_FORMAT;
-    return NULL;
+    return nullptr;
 }
 
 Error *migrations_run(Store *store) {

@@ -62,7 +62,7 @@ static void visit_objects(Rows *rows, ObjectVisitor *visit, void *context) {
 }
 
 void store_each_object(Store *store, ObjectVisitor *visit, void *context) {
-    AUTO_ROWS Rows rows = sql_select(store, "SELECT " OBJECT_COLUMNS " FROM objects", NULL);
+    AUTO_ROWS Rows rows = sql_select(store, "SELECT " OBJECT_COLUMNS " FROM objects", nullptr);
     visit_objects(&rows, visit, context);
 }
 
@@ -78,12 +78,12 @@ void store_each_object(Store *store, ObjectVisitor *visit, void *context) {
 
 static Error *no_such_object(Store *store, const char *typed, const SqlValue *values) {
     Error *error = error_new(ERROR_NOT_FOUND, "no app has an object %s", typed);
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     NearMiss miss = {.wanted = values[2].bytes.data};
     AUTO_ROWS Rows rows =
         SQL_SELECT(store, "SELECT kind, namespace, name FROM objects WHERE" OF_TYPED_KIND,
                    values[0], values[1]);
-    const char *label = NULL;
+    const char *label = nullptr;
     while (rows_next(&rows)) {
         ObjectId id = {.kind = row_text(&rows)};
         id.namespace = row_text(&rows);
@@ -106,7 +106,7 @@ static Error *check_one_namespace(Store *store, const char *typed, const SqlValu
     if (count == 0)
         return no_such_object(store, typed, values);
     if (count == 1)
-        return NULL;
+        return nullptr;
     Error *error =
         error_new(ERROR_USAGE, "%s is in several namespaces: %s", typed, row_text(&rows));
     return error_hint(error, "Choose one with -n.");
@@ -122,7 +122,7 @@ Error *store_find_objects(Store *store, const char *typed, const char *namespace
     if (text_is_empty(name))
         return error_new(ERROR_USAGE, "name an object as KIND/NAME, not as \"%s\"", typed);
 
-    const SqlValue values[] = {SQL(kind), SQL(group), SQL(name), SQL(place), SQL(app), {0}};
+    const SqlValue values[] = {SQL(kind), SQL(group), SQL(name), SQL(place), SQL(app), {}};
     TRY(check_one_namespace(store, typed, values));
     AUTO_ROWS Rows rows = sql_select(
         store, "SELECT " OBJECT_COLUMNS " FROM objects WHERE" OF_TYPED_OBJECT " ORDER BY app",
@@ -138,7 +138,7 @@ static bool has_kind_name(Store *store, const SqlValue *values) {
 }
 
 void store_add_kind_name(Store *store, const char *group, const char *kind, const char *name) {
-    const SqlValue values[] = {SQL(name), SQL(group), SQL(kind), {0}};
+    const SqlValue values[] = {SQL(name), SQL(group), SQL(kind), {}};
     if (!text_is_empty(name) && !has_kind_name(store, values))
         sql_write(store, "INSERT INTO kind_names VALUES (?, ?, ?)", values);
 }
@@ -168,7 +168,7 @@ void store_add_leaf_change(Store *store, int64_t row, const LeafChange *change) 
     SQL_WRITE(store,
               "DELETE FROM leaf_changes WHERE id IN (SELECT id FROM leaf_changes WHERE object = ?"
               " AND path = ? AND (revision IS NULL) = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-              SQL(row), SQL(change->path), SQL(change->revision == NULL), SQL(CHANGES_KEPT));
+              SQL(row), SQL(change->path), SQL(change->revision == nullptr), SQL(CHANGES_KEPT));
 }
 
 static bool has_commit(Store *store, int64_t row, const char *path) {
@@ -192,7 +192,7 @@ Vector store_leaf_changes(Store *store, Arena *arena, int64_t row) {
                                      "SELECT path, revision, manager, value, at FROM leaf_changes"
                                      " WHERE object = ? ORDER BY id DESC",
                                      SQL(row));
-    Vector changes = {0};
+    Vector changes = {};
     while (rows_next(&rows)) {
         LeafChange *change = ARENA_NEW(arena, LeafChange);
         change->path = arena_strdup(arena, row_text(&rows));

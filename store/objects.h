@@ -17,7 +17,7 @@ typedef struct {
 char *object_label(Arena *arena, const ObjectId *id);
 
 /* Where an object stands with an app. */
-typedef enum __attribute__((packed)) {
+typedef enum : uint8_t {
     STANDING_INTENDED = 0,  /* A write may have been sent. No leaves are recorded yet. */
     STANDING_ENFORCED = 1,  /* Its recorded leaves are kept equal to git. */
     STANDING_STALE = 2,     /* Git no longer has it: it awaits deletion or release. */
@@ -26,7 +26,7 @@ typedef enum __attribute__((packed)) {
 } Standing;
 
 /* How much of an object is the app's. Only a whole one is ever deleted. */
-typedef enum __attribute__((packed)) {
+typedef enum : uint8_t {
     TENURE_NONE = 0,
     TENURE_JOINED = 1, /* Someone else's, in which the app declares leaves. */
     TENURE_TAKEN = 2,  /* Taken from an earlier deployer, who has leftovers in it. */
@@ -66,10 +66,10 @@ void store_delete_object(Store *store, const char *app, int64_t row);
 typedef void ObjectVisitor(void *context, const char *app, const ObjectRecord *record);
 void store_each_object(Store *store, ObjectVisitor *visit, void *context);
 /* Visits what "KIND/NAME" means, with the kind spelt in any way that kubectl allows, or
- * "KIND/NAMESPACE/NAME". `namespace` and `app` may be NULL; then the name must be in one
+ * "KIND/NAMESPACE/NAME". `namespace` and `app` may be nullptr; then the name must be in one
  * namespace only. ERROR_NOT_FOUND, with a near miss, if there is none. */
-MUST_CHECK Error *store_find_objects(Store *store, const char *typed, const char *namespace,
-                                     const char *app, ObjectVisitor *visit, void *context);
+[[nodiscard]] Error *store_find_objects(Store *store, const char *typed, const char *namespace,
+                                        const char *app, ObjectVisitor *visit, void *context);
 /* Records a plural, singular or short name of a kind. */
 void store_add_kind_name(Store *store, const char *group, const char *kind, const char *name);
 

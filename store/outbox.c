@@ -33,20 +33,20 @@ void store_outbox_remove(Store *store, int64_t id) {
 }
 
 int64_t store_outbox_count(Store *store) {
-    AUTO_ROWS Rows rows = sql_select(store, "SELECT count(*) FROM outbox", NULL);
+    AUTO_ROWS Rows rows = sql_select(store, "SELECT count(*) FROM outbox", nullptr);
     return rows_next(&rows) ? row_number(&rows) : 0;
 }
 
 static Vector receivers_with_entries(Store *store, Arena *arena) {
-    Vector receivers = {0};
-    AUTO_ROWS Rows rows = sql_select(store, "SELECT DISTINCT receiver FROM outbox", NULL);
+    Vector receivers = {};
+    AUTO_ROWS Rows rows = sql_select(store, "SELECT DISTINCT receiver FROM outbox", nullptr);
     while (rows_next(&rows))
         vector_push(arena, &receivers, arena_strdup(arena, row_text(&rows)));
     return receivers;
 }
 
 void store_outbox_keep_only(Store *store, const Vector *receivers) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Vector present = receivers_with_entries(store, &arena);
     VECTOR_EACH (const char, receiver, &present)
         if (!vector_contains_text(receivers, receiver))

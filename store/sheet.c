@@ -30,8 +30,8 @@ void sheet_append(Buffer *sheet, const char *previous_path, const FieldRecord *r
 }
 
 Map sheet_unpack(Arena *arena, Bytes sheet) {
-    Map records = {0};
-    AUTO_BUFFER Buffer path = {0};
+    Map records = {};
+    AUTO_BUFFER Buffer path = {};
     for (Unpacker in = {.rest = sheet}; unpack_has_more(&in);) {
         size_t shared = unpack_number(&in);
         if (shared > path.length)

@@ -40,7 +40,8 @@ void sql_note_failure(Store *store) {
 }
 
 void sql_script(Store *store, const char *sql) {
-    if (!store->failure && sqlite3_exec(store->database, sql, NULL, NULL, NULL) != SQLITE_OK)
+    if (!store->failure &&
+        sqlite3_exec(store->database, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
         sql_note_failure(store);
 }
 
@@ -48,11 +49,11 @@ static sqlite3_stmt *prepare(Store *store, const char *sql) {
     sqlite3_stmt *statement = map_get(&store->statements, sql);
     if (statement)
         return statement;
-    if (sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL) != SQLITE_OK) {
+    if (sqlite3_prepare_v2(store->database, sql, -1, &statement, nullptr) != SQLITE_OK) {
         sql_note_failure(store);
-        return NULL;
+        return nullptr;
     }
-    map_put(NULL, &store->statements, sql, statement);
+    map_put(nullptr, &store->statements, sql, statement);
     return statement;
 }
 
@@ -67,7 +68,7 @@ static int bind(sqlite3_stmt *statement, int position, const SqlValue *value) {
 }
 
 Rows sql_select(Store *store, const char *sql, const SqlValue *values) {
-    Rows rows = {.store = store, .statement = store->failure ? NULL : prepare(store, sql)};
+    Rows rows = {.store = store, .statement = store->failure ? nullptr : prepare(store, sql)};
     for (int i = 0; rows.statement && values && values[i].type; i++)
         if (bind(rows.statement, i + 1, &values[i]) != SQLITE_OK)
             sql_note_failure(store);

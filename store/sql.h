@@ -23,14 +23,17 @@ typedef struct {
 } SqlValue;
 
 SqlValue sql_number_value(int64_t number);
-/* NULL binds as SQL's NULL. */
+/* nullptr binds as SQL's NULL. */
 SqlValue sql_text_value(const char *text);
 SqlValue sql_blob_value(Bytes bytes);
 
 /* Wraps a string, Bytes or any integer for binding. */
 #define SQL(value)                                                                                 \
-    _Generic((value), char *: sql_text_value, const char *: sql_text_value,                        \
-             Bytes: sql_blob_value, default: sql_number_value)(value)
+    _Generic((value),                                                                              \
+        char *: sql_text_value,                                                                    \
+        const char *: sql_text_value,                                                              \
+        Bytes: sql_blob_value,                                                                     \
+        default: sql_number_value)(value)
 
 typedef struct {
     Store *store;
@@ -41,14 +44,14 @@ typedef struct {
 Rows sql_select(Store *store, const char *sql, const SqlValue *values);
 void sql_write(Store *store, const char *sql, const SqlValue *values);
 /* SQL_WRITE(store, "DELETE FROM apps WHERE name = ?", SQL(name)) */
-#define SQL_WRITE(store, sql, ...) sql_write(store, sql, (const SqlValue[]){__VA_ARGS__, {0}})
-#define SQL_SELECT(store, sql, ...) sql_select(store, sql, (const SqlValue[]){__VA_ARGS__, {0}})
+#define SQL_WRITE(store, sql, ...) sql_write(store, sql, (const SqlValue[]){__VA_ARGS__, {}})
+#define SQL_SELECT(store, sql, ...) sql_select(store, sql, (const SqlValue[]){__VA_ARGS__, {}})
 
 bool rows_next(Rows *rows);
 void rows_close(Rows *rows);
 #define AUTO_ROWS CLEANUP(rows_close)
 
-/* Each reads the row's next column. Text may be NULL, and lasts until the next row. */
+/* Each reads the row's next column. Text may be nullptr, and lasts until the next row. */
 int64_t row_number(Rows *rows);
 const char *row_text(Rows *rows);
 Bytes row_bytes(Rows *rows, Arena *arena);
@@ -58,5 +61,5 @@ void sql_script(Store *store, const char *sql);
 /* Keeps the database's last error as the store's failure. */
 void sql_note_failure(Store *store);
 
-MUST_CHECK Error *migrations_check(Store *store, bool *out_current);
-MUST_CHECK Error *migrations_run(Store *store);
+[[nodiscard]] Error *migrations_check(Store *store, bool *out_current);
+[[nodiscard]] Error *migrations_run(Store *store);

@@ -90,7 +90,7 @@ static void append_app(void *context, AppRecord *app) {
 }
 
 Error *store_status(Store *store, Arena *arena, const char *app, bool running, Node **out_status) {
-    Node *status = node_new(arena, NODE_MAP, NULL);
+    Node *status = node_new(arena, NODE_MAP, nullptr);
     AUTO_FREE char *last_run = store_setting(store, LAST_RUN_SETTING);
     node_put_bool(arena, status, "running", running);
     put_text(arena, status, "lastRun", last_run);
@@ -101,11 +101,11 @@ Error *store_status(Store *store, Arena *arena, const char *app, bool running, N
     store_each_app(store, append_app, &listing);
     TRY(store_failure(store));
     *out_status = status;
-    return NULL;
+    return nullptr;
 }
 
 Error *store_history(Store *store, Arena *arena, const char *app, Node **out_history) {
-    Node *history = node_new(arena, NODE_MAP, NULL);
+    Node *history = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, history, "app", app);
     Node *list = node_put_list(arena, history, "syncs");
     Vector syncs = store_syncs(store, arena, app);
@@ -123,12 +123,12 @@ Error *store_history(Store *store, Arena *arena, const char *app, Node **out_his
         node_put_time(arena, item, "at", sync->at);
     }
     *out_history = history;
-    return NULL;
+    return nullptr;
 }
 
 static Vector app_names(Store *store, Arena *arena) {
-    Vector names = {0};
-    AUTO_ROWS Rows rows = sql_select(store, "SELECT name FROM apps ORDER BY name", NULL);
+    Vector names = {};
+    AUTO_ROWS Rows rows = sql_select(store, "SELECT name FROM apps ORDER BY name", nullptr);
     while (rows_next(&rows))
         vector_push(arena, &names, arena_strdup(arena, row_text(&rows)));
     return names;
@@ -138,7 +138,7 @@ Error *store_resolve_app(Store *store, Arena *arena, const char *typed, const ch
     Vector names = app_names(store, arena);
     TRY(store_failure(store));
     const char *ending = arena_format(arena, "/%s", typed);
-    const char *found = vector_contains_text(&names, typed) ? typed : NULL;
+    const char *found = vector_contains_text(&names, typed) ? typed : nullptr;
     NearMiss miss = {.wanted = typed};
     VECTOR_EACH (const char, name, &names) {
         near_miss_offer(&miss, name);
@@ -150,7 +150,7 @@ Error *store_resolve_app(Store *store, Arena *arena, const char *typed, const ch
     }
     if (found) {
         *out_name = found;
-        return NULL;
+        return nullptr;
     }
     Error *error = error_new(ERROR_USAGE, "there is no app \"%s\"", typed);
     if (miss.best)

@@ -19,7 +19,7 @@ static char *ledger_path(const char *state_dir, const char *suffix) {
 }
 
 static Error *connect_to(Store *store, const char *path, int flags) {
-    if (sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK)
         sql_note_failure(store);
     else
         sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
@@ -42,7 +42,7 @@ static void disconnect(Store *store) {
 
 /* Replaces the connection, if there is one, with a migrated copy in memory. */
 static Error *move_to_memory(Store *store) {
-    Store copy = {0};
+    Store copy = {};
     Error *error = connect_to(&copy, ":memory:", SQLITE_OPEN_READWRITE);
     if (!error && store->database) {
         sqlite3_backup *backup =
@@ -76,7 +76,7 @@ static Error *open_scratch(Store *store, const char *path) {
 }
 
 static Error *check_pages(Store *store) {
-    AUTO_ROWS Rows rows = sql_select(store, "PRAGMA quick_check(1)", NULL);
+    AUTO_ROWS Rows rows = sql_select(store, "PRAGMA quick_check(1)", nullptr);
     if (rows_next(&rows) && !text_equal(row_text(&rows), "ok"))
         return error_new(ERROR_CORRUPT, "it fails its integrity check");
     return store_failure(store);
@@ -92,14 +92,14 @@ static Error *open_writer(Store *store, const char *path) {
      * that a reader without write access needs. */
     int enabled = 1;
     sqlite3_file_control(store->database, "main", SQLITE_FCNTL_PERSIST_WAL, &enabled);
-    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     bool current = false;
     TRY(migrations_check(store, &current));
     sql_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                       "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
                       "PRAGMA wal_autocheckpoint = 250; PRAGMA journal_size_limit = 1048576");
     TRY(check_pages(store));
-    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
     return migrations_run(store);
 }
 
@@ -113,7 +113,7 @@ Error *store_open(const char *state_dir, StoreMode mode, Store **out_store) {
     AUTO_STORE Store *store = NEW(Store);
     TRY(error_wrap(openers[mode](store, path), "the ledger %s", path));
     *out_store = TAKE(store);
-    return NULL;
+    return nullptr;
 }
 
 void store_close(Store *store) {
@@ -155,12 +155,12 @@ Error *store_set_aside(const char *state_dir) {
         if (rename(path, aside) < 0 && errno != ENOENT)
             return error_from_errno("cannot set %s aside", path);
     }
-    return NULL;
+    return nullptr;
 }
 
 char *store_setting(Store *store, const char *name) {
     AUTO_ROWS Rows rows = SQL_SELECT(store, "SELECT value FROM settings WHERE name = ?", SQL(name));
-    return rows_next(&rows) ? must_strdup(row_text(&rows)) : NULL;
+    return rows_next(&rows) ? must_strdup(row_text(&rows)) : nullptr;
 }
 
 void store_set_setting(Store *store, const char *name, const char *value) {

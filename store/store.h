@@ -15,7 +15,7 @@ typedef enum {
 } StoreMode;
 
 /* ERROR_CORRUPT for a damaged file. One from a newer release is refused untouched. */
-MUST_CHECK Error *store_open(const char *state_dir, StoreMode mode, Store **out_store);
+[[nodiscard]] Error *store_open(const char *state_dir, StoreMode mode, Store **out_store);
 /* Drops whatever was not committed. */
 void store_close(Store *store);
 void store_close_pointer(Store **store);
@@ -23,15 +23,16 @@ void store_close_pointer(Store **store);
 
 /* Called when a write opens a transaction, so that the owner can schedule its commit. */
 void store_on_dirty(Store *store, void (*callback)(void *context), void *context);
-MUST_CHECK Error *store_commit(Store *store);
-/* A copy of the first failure so far, or NULL. */
-MUST_CHECK Error *store_failure(const Store *store);
+[[nodiscard]] Error *store_commit(Store *store);
+/* A copy of the first failure so far, or nullptr. */
+[[nodiscard]] Error *store_failure(const Store *store);
 /* Gives cached pages back to the system. */
 void store_trim(Store *store);
 
 /* Renames a damaged ledger, so that the next store_open() starts afresh. */
-MUST_CHECK Error *store_set_aside(const char *state_dir);
+[[nodiscard]] Error *store_set_aside(const char *state_dir);
 
-/* Small named values. The result is on the heap, or NULL. Setting an equal value writes nothing. */
+/* Small named values. The result is on the heap, or nullptr.
+ * Setting an equal value writes nothing. */
 char *store_setting(Store *store, const char *name);
 void store_set_setting(Store *store, const char *name, const char *value);

@@ -23,7 +23,7 @@ unit: | fuzz-replay
 
 fuzz:
 	@tests/setup build fuzz
-	@$(BUILD_NOW) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
+	@$(BUILD_NOW) BUILD=$(BUILD)/fuzz CC=clang-22 SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
 		$(FUZZ:%=$(BUILD)/fuzz/fuzzer/%)
 	@set -e; for name in $(FUZZ); do \
 		mkdir -p $(BUILD)/fuzz/found/$$name; \

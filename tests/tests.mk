@@ -36,8 +36,8 @@ bench:
 lint:
 	@tests/setup build lint
 	tests/check-includes
-	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-format; clang-format-22 --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy examples
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(CORES) -I FILE \
-		clang-tidy --quiet FILE -- $(SOURCE_FLAGS) $(PACKAGE_CFLAGS) -fno-caret-diagnostics
+		clang-tidy-22 --quiet FILE -- $(SOURCE_FLAGS) $(PACKAGE_CFLAGS) -fno-caret-diagnostics

@@ -31,7 +31,7 @@ typedef struct {
 } CycleSearch;
 
 static Error *cycle_error(const Vector *trail, const ObjectReference *dependency) {
-    AUTO_BUFFER Buffer names = {0};
+    AUTO_BUFFER Buffer names = {};
     VECTOR_EACH (const char, name, trail)
         if (names.length > 0 || text_equal(name, dependency->name))
             buffer_format(&names, "%s -> ", name);
@@ -42,7 +42,7 @@ static Error *cycle_error(const Vector *trail, const ObjectReference *dependency
 static Error *visit(CycleSearch *search, const char *name) {
     const AppConfig *app = map_remove(&search->unvisited, name);
     if (!app)
-        return NULL;
+        return nullptr;
     vector_push(&search->arena, &search->trail, app->name);
     VECTOR_EACH (const ObjectReference, dependency, &app->depends_on) {
         search->current = app;
@@ -51,14 +51,14 @@ static Error *visit(CycleSearch *search, const char *name) {
         TRY(visit(search, dependency->name));
     }
     vector_remove(&search->trail, app->name);
-    return NULL;
+    return nullptr;
 }
 
 Error *app_configs_check_cycles(const Vector *apps, const AppConfig **out_culprit) {
-    CycleSearch search = {0};
+    CycleSearch search = {};
     VECTOR_EACH (const AppConfig, app, apps)
         map_put(&search.arena, &search.unvisited, app->name, app);
-    Error *error = NULL;
+    Error *error = nullptr;
     VECTOR_EACH (const AppConfig, app, apps)
         if (!error)
             error = visit(&search, app->name);

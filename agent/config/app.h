@@ -1,6 +1,6 @@
 /* app.h: what an app renders, and how it is rolled out.
  * Everything is borrowed from the arena that its definition was read into.
- * NULL means "not set", and durations are microseconds. */
+ * nullptr means "not set", and durations are microseconds. */
 #pragma once
 
 #include "agent/config/source.h"
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     /* Strings: JSON pointers (they start with "/") or field paths. All are well formed. */
     Vector paths;
-    const Node *target; /* A kustomize selector; NULL: every object. */
+    const Node *target; /* A kustomize selector; nullptr: every object. */
     Origin origin;
 } IgnoreRule;
 
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *parent;    /* The app whose render defines this one, or NULL. */
+    const char *parent;    /* The app whose render defines this one, or nullptr. */
     const char *namespace; /* Where the objects that it names are, unless they say otherwise. */
     const char *source;    /* Always set, as are the next two. */
     const char *cluster;
@@ -73,5 +73,5 @@ AppConfig app_config_defaults(void);
 /* Whether the apps behave alike. Where they are defined does not count. */
 bool app_config_equal(const AppConfig *left, const AppConfig *right);
 /* Refuses a cycle of `dependsOn` among the AppConfigs, by name. Unknown names are passed over.
- * `out_culprit`, which may be NULL, gets an app in the cycle. */
-MUST_CHECK Error *app_configs_check_cycles(const Vector *apps, const AppConfig **out_culprit);
+ * `out_culprit`, which may be nullptr, gets an app in the cycle. */
+[[nodiscard]] Error *app_configs_check_cycles(const Vector *apps, const AppConfig **out_culprit);

@@ -9,14 +9,14 @@
 #define APP(member) .offset = offsetof(AppConfig, member)
 #define REFERENCE(member) .offset = offsetof(ObjectReference, member)
 
-/* Returns NULL if the path leads out of the source. A leading "/" means the source's root. */
+/* Returns nullptr if the path leads out of the source. A leading "/" means the source's root. */
 static const char *clean_path(Arena *arena, const char *path) {
-    AUTO_BUFFER Buffer clean = {0};
+    AUTO_BUFFER Buffer clean = {};
     char *rest = arena_strdup(arena, path);
     for (const char *name = strsep(&rest, "/"); name; name = strsep(&rest, "/")) {
         if (text_equal(name, "..")) {
             if (clean.length == 0)
-                return NULL;
+                return nullptr;
             buffer_set_length(&clean, (size_t)(strrchr(clean.data, '/') - clean.data));
         } else if (!TEXT_IS_ONE_OF(name, "", ".")) {
             buffer_format(&clean, "/%s", name);
@@ -27,18 +27,18 @@ static const char *clean_path(Arena *arena, const char *path) {
 
 static Error *read_app_path(const Reading *reading, const Field *field, const Node *value,
                             void *slot) {
-    TRY(check_text(reading, field, value, NULL));
+    TRY(check_text(reading, field, value, nullptr));
     const char *path = clean_path(reading->arena, value->text);
     if (!path)
         return error_at(&value->origin, "path %s leads out of the source", value->text);
     *(const char **)slot = path;
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_mode(const Reading *reading, const Field *field, const Node *value, void *slot) {
-    TRY(check_text(reading, field, value, NULL));
+    TRY(check_text(reading, field, value, nullptr));
     *(bool *)slot = text_equal(value->text, "observe");
-    return NULL;
+    return nullptr;
 }
 
 Error *read_reference(const Reading *reading, const Field *field, const Node *value, void *slot) {
@@ -59,15 +59,15 @@ static Error *read_references(const Reading *reading, const Field *field, const 
             TRY(read_reference(reading, field, item, reference));
         vector_push(reading->arena, slot, reference);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *check_variables(const Reading *reading, const Field *field, const Node *value,
-                       UNUSED void *slot) {
-    TRY(check_text_map(reading, field, value, NULL));
+                       [[maybe_unused]] void *slot) {
+    TRY(check_text_map(reading, field, value, nullptr));
     NODE_EACH (variable, value)
         TRY(variable_name_check(variable->key, &variable->origin));
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_decryption(const Reading *reading, const Field *field, const Node *value,
@@ -80,7 +80,7 @@ static Error *read_decryption(const Reading *reading, const Field *field, const 
 static Error *read_ignored_paths(const Reading *reading, const Field *field, const Node *value,
                                  void *slot) {
     IgnoreRule *rule = slot;
-    TRY(check_text_list(reading, field, value, NULL));
+    TRY(check_text_list(reading, field, value, nullptr));
     NODE_EACH (item, value) {
         if (item->length == 0)
             return error_at(&item->origin, "an empty path would ignore the whole object");
@@ -90,7 +90,7 @@ static Error *read_ignored_paths(const Reading *reading, const Field *field, con
         vector_push(reading->arena, &rule->paths, item->text);
     }
     rule->origin = value->origin;
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_selector(const Reading *reading, const Field *field, const Node *value,
@@ -101,7 +101,7 @@ static Error *read_selector(const Reading *reading, const Field *field, const No
 
 const Field local_reference_fields[] = {
     {"name", read_text, REFERENCE(name), .required = true},
-    {0},
+    {},
 };
 
 static const Field dependency_fields[] = {
@@ -125,13 +125,13 @@ static const Field selector_fields[] = {
     {"namespace", .read = check_text},
     {"labelSelector", .read = check_text},
     {"annotationSelector", .read = check_text},
-    {0},
+    {},
 };
 
 static const Field patch_fields[] = {
     {"patch", check_text, .required = true},
     {"target", read_map, .fields = selector_fields},
-    {0},
+    {},
 };
 
 static const Field image_fields[] = {
@@ -139,13 +139,13 @@ static const Field image_fields[] = {
     {"newName", .read = check_text},
     {"newTag", .read = check_text},
     {"digest", .read = check_text},
-    {0},
+    {},
 };
 
 static const Field common_metadata_fields[] = {
     {"labels", .read = check_text_map},
     {"annotations", .read = check_text_map},
-    {0},
+    {},
 };
 
 static const Field variable_source_fields[] = {
@@ -160,13 +160,13 @@ static const Field post_build_fields[] = {
     {"substitute", .read = check_variables},
     {"substituteFrom", read_references, APP(substitute_from), .fields = variable_source_fields},
     {"substituteStrategy", check_text, .choices = CHOICES("WithVariables", "Always")},
-    {0},
+    {},
 };
 
 static const Field decryption_fields[] = {
     {"provider", check_text, .choices = CHOICES("sops")},
     {"serviceAccountName", refuse_field, .advice = "Only age keys are used, never a cloud KMS."},
-    {0},
+    {},
 };
 
 static const Field flux_decryption_fields[] = {
@@ -188,7 +188,7 @@ static const Field configured_decryption_fields[] = {
 static const Field ignore_fields[] = {
     {"paths", read_ignored_paths, .required = true},
     {"target", read_selector, offsetof(IgnoreRule, target), .fields = selector_fields},
-    {0},
+    {},
 };
 
 static const Field shared_fields[] = {
@@ -217,7 +217,7 @@ static const Field shared_fields[] = {
     {"postBuild", read_map, .fields = post_build_fields},
     {"healthCheckExprs", refuse_field,
      .advice = "Remove it: a resource with a Ready condition needs no expression."},
-    {0},
+    {},
 };
 
 const Field configured_app_fields[] = {
@@ -239,7 +239,7 @@ static const Field source_reference_fields[] = {
     {"kind", check_text, .required = true, .choices = CHOICES("GitRepository")},
     {"name", check_text, .required = true},
     {"namespace", .read = check_text},
-    {0},
+    {},
 };
 
 static const Field secret_key_fields[] = {
@@ -250,7 +250,7 @@ static const Field secret_key_fields[] = {
 static const Field kubeconfig_fields[] = {
     {"secretRef", read_reference, .required = true, .fields = secret_key_fields},
     {"configMapRef", refuse_field, .advice = "Put a kubeconfig in a Secret, and use secretRef."},
-    {0},
+    {},
 };
 
 const Field flux_app_fields[] = {

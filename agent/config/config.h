@@ -1,5 +1,5 @@
 /* config.h: the agent's configuration, from its file or from the command line.
- * A Config owns everything that it points to. NULL means "not set", paths are absolute and
+ * A Config owns everything that it points to. nullptr means "not set", paths are absolute and
  * durations are microseconds. Loading opens no key, token or kubeconfig: those are read at each
  * use. Every Error here is ERROR_USAGE. */
 #pragma once
@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *name;
-    const char *kubeconfig; /* NULL: where kubectl would look. */
+    const char *kubeconfig; /* nullptr: where kubectl would look. */
     const char *context;
 } ClusterConfig;
 
@@ -22,7 +22,7 @@ typedef struct {
     bool enabled;
     const char *source_name;
     SourceConfig source; /* Where to push: a copy of the named source, or the given url. */
-    const char *ref;     /* NULL: the default for the site. */
+    const char *ref;     /* nullptr: the default for the site. */
 } ReportConfig;
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    const char *file;      /* NULL for the form with no file. */
+    const char *file;      /* nullptr for the form with no file. */
     const char *state_dir; /* Always set. */
     const char *site;      /* Always set; the host's name by default. */
     Vector clusters;       /* ClusterConfig, in the file's order */
@@ -52,9 +52,9 @@ typedef struct {
     LeaderElectionConfig leader_election;
 } Config;
 
-/* The file to read: `option` (from --config) if not NULL, else $SYNCD_CONFIG, else the default. */
+/* The file to read: `option` (from --config) if given, else $SYNCD_CONFIG, else the default. */
 const char *config_path(const char *option);
-MUST_CHECK Error *config_load(const char *path, Config **out_config);
+[[nodiscard]] Error *config_load(const char *path, Config **out_config);
 
 /* The command line of the form with no file. Only `repository` is required. */
 typedef struct {
@@ -64,18 +64,19 @@ typedef struct {
     const char *state_dir;
 } ConfigOptions;
 
-MUST_CHECK Error *config_from_options(const ConfigOptions *options, Config **out_config);
+[[nodiscard]] Error *config_from_options(const ConfigOptions *options, Config **out_config);
 
-/* Frees *config, which may be NULL, and sets it to NULL. */
+/* Frees *config, which may be nullptr, and sets it to nullptr. */
 void config_free(Config **config);
 #define AUTO_CONFIG CLEANUP(config_free)
 
 /* Finds the state folder, and judges nothing else in the file, so that `status` still works after
  * a bad edit. `option` is as for config_path(). If nothing names a file and the default one is
  * absent or closed to this user, the result is the default folder. */
-MUST_CHECK Error *config_find_state_dir(Arena *arena, const char *option, const char **out_folder);
+[[nodiscard]] Error *config_find_state_dir(Arena *arena, const char *option,
+                                           const char **out_folder);
 
-/* These return NULL for an unknown name. */
+/* These return nullptr for an unknown name. */
 const ClusterConfig *config_cluster(const Config *config, const char *name);
 const SourceConfig *config_source(const Config *config, const char *name);
 const AppConfig *config_app(const Config *config, const char *name);

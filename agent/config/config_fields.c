@@ -22,16 +22,16 @@ const char *reading_git_url(const Reading *reading, const char *url) {
 
 static Error *read_git_url(const Reading *reading, const Field *field, const Node *value,
                            void *slot) {
-    TRY(check_text(reading, field, value, NULL));
-    *(const char **)slot = value->length > 0 ? reading_git_url(reading, value->text) : NULL;
-    return NULL;
+    TRY(check_text(reading, field, value, nullptr));
+    *(const char **)slot = value->length > 0 ? reading_git_url(reading, value->text) : nullptr;
+    return nullptr;
 }
 
 static Error *read_http_url(const Reading *reading, const Field *field, const Node *value,
                             void *slot) {
     TRY(read_text(reading, field, value, slot));
     if (text_starts_with(value->text, "https://") || text_starts_with(value->text, "http://"))
-        return NULL;
+        return nullptr;
     return error_at(&value->origin, "%s must start with https:// or http://", field->key);
 }
 
@@ -42,7 +42,7 @@ static Error *check_name(const Node *entry) {
     for (const char *at = name; *at; at++)
         valid = valid && (isalnum((unsigned char)*at) || strchr("-_.", *at));
     if (valid)
-        return NULL;
+        return nullptr;
     return error_hint(error_at(&entry->origin, "\"%s\" cannot be a name", name),
                       "Use up to %d letters, digits, \"-\", \"_\" and \".\", and start with a "
                       "letter or a digit.",
@@ -60,7 +60,7 @@ static Error *read_entries(const Reading *reading, const Field *field, const Nod
         TRY(fields_read(reading, field->fields, entry, target));
         vector_push(reading->arena, entries, target);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *make_cluster(Arena *arena, const Node *entry) {
@@ -101,7 +101,7 @@ static Error *read_apps(const Reading *reading, const Field *field, const Node *
 static Error *read_variables(const Reading *reading, const Field *field, const Node *value,
                              void *slot) {
     *(const Node **)slot = value;
-    return check_variables(reading, field, value, NULL);
+    return check_variables(reading, field, value, nullptr);
 }
 
 /* A section whose struct starts with `enabled`: true, false, or a map that turns it on. */
@@ -116,7 +116,7 @@ static Error *read_feature(const Reading *reading, const Field *field, const Nod
 static const Field cluster_fields[] = {
     {"kubeconfig", read_credential_path, .offset = offsetof(ClusterConfig, kubeconfig)},
     {"context", read_text, .offset = offsetof(ClusterConfig, context)},
-    {0},
+    {},
 };
 
 const Field source_ref_fields[] = {
@@ -125,7 +125,7 @@ const Field source_ref_fields[] = {
     {"semver", read_text, .offset = offsetof(SourceRef, semver)},
     {"commit", read_text, .offset = offsetof(SourceRef, commit)},
     {"name", read_text, .offset = offsetof(SourceRef, name)},
-    {0},
+    {},
 };
 
 static const Field auth_fields[] = {
@@ -136,13 +136,13 @@ static const Field auth_fields[] = {
     {"keyFile", read_credential_path, SOURCE(key.file)},
     {"sshKeyFile", read_credential_path, SOURCE(ssh_key.file)},
     {"knownHostsFile", read_credential_path, SOURCE(known_hosts.file)},
-    {0},
+    {},
 };
 
 static const Field verify_fields[] = {
     {"allowedSigners", read_credential_path, SOURCE(allowed_signers.file)},
     {"keyring", read_credential_path, SOURCE(keyring.file)},
-    {0},
+    {},
 };
 
 static const Field source_fields[] = {
@@ -158,19 +158,19 @@ static const Field source_fields[] = {
     {"allowRewind", read_bool, SOURCE(allow_rewind)},
     {"submodules", read_negated_bool, SOURCE(skip_submodules)},
     {"remoteBases", read_negated_bool, SOURCE(refuse_remote_bases)},
-    {0},
+    {},
 };
 
 static const Field webhook_fields[] = {
     {"secretFile", read_credential_path, CONFIG(webhook_secret.file), .required = true},
-    {0},
+    {},
 };
 
 static const Field notification_fields[] = {
     {"url", read_http_url, offsetof(NotificationConfig, url), .required = true},
     {"tokenFile", read_credential_path, .offset = offsetof(NotificationConfig, token.file)},
     {"caFile", read_credential_path, .offset = offsetof(NotificationConfig, ca.file)},
-    {0},
+    {},
 };
 
 static const Field report_fields[] = {
@@ -180,7 +180,7 @@ static const Field report_fields[] = {
     {"auth", read_map, offsetof(ReportConfig, source), .fields = auth_fields},
     {"caFile", read_credential_path, .offset = offsetof(ReportConfig, source.ca.file)},
     {"proxy", read_text, .offset = offsetof(ReportConfig, source.proxy)},
-    {0},
+    {},
 };
 
 static const Field leader_election_fields[] = {
@@ -189,7 +189,7 @@ static const Field leader_election_fields[] = {
     {"name", read_text, LEASE(name)},
     {"identity", read_text, LEASE(identity)},
     {"leaseDuration", read_duration, LEASE(lease_duration)},
-    {0},
+    {},
 };
 
 const Field config_fields[] = {
@@ -206,5 +206,5 @@ const Field config_fields[] = {
     {"events", read_bool, CONFIG(events)},
     {"report", read_feature, CONFIG(report), .fields = report_fields},
     {"leaderElection", read_feature, CONFIG(leader_election), .fields = leader_election_fields},
-    {0},
+    {},
 };

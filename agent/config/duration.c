@@ -22,7 +22,7 @@ static const Unit *unit_at(const char *text) {
     for (size_t i = 0; i < ARRAY_LENGTH(units); i++)
         if (text_starts_with(text, units[i].suffix))
             return &units[i];
-    return NULL;
+    return nullptr;
 }
 
 bool duration_parse(const char *text, uint64_t *out_microseconds) {
@@ -32,7 +32,7 @@ bool duration_parse(const char *text, uint64_t *out_microseconds) {
     const char *rest = text_equal(text, "0") ? "" : text;
     while (*rest) {
         size_t digits = strspn(rest, "0123456789.");
-        char *end = NULL;
+        char *end = nullptr;
         double amount = strtod(rest, &end);
         const Unit *unit = unit_at(rest + digits);
         if (digits == 0 || end != rest + digits || !unit)

@@ -4,4 +4,4 @@
 #include "transform/base/common.h"
 
 /* Returns false if the text is no duration, is negative, or is more than a century. */
-MUST_CHECK bool duration_parse(const char *text, uint64_t *out_microseconds);
+[[nodiscard]] bool duration_parse(const char *text, uint64_t *out_microseconds);

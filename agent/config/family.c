@@ -11,8 +11,8 @@ enum {
 typedef struct Entry Entry;
 struct Entry {
     FamilyMember member;
-    const Entry *parent;  /* NULL for the root. */
-    const Node *document; /* NULL for the root. */
+    const Entry *parent;  /* nullptr for the root. */
+    const Node *document; /* nullptr for the root. */
     unsigned depth;
     bool rendered;
     bool guessed; /* Nothing says that its sourceRef is its parent's source. */
@@ -41,7 +41,7 @@ static void add_note(Resolver *self, const Entry *entry, Error *error) {
     error_free(error);
 }
 
-/* Keeps the first reason. `error` may be NULL. */
+/* Keeps the first reason. `error` may be nullptr. */
 static void refuse(Arena *arena, const char **refusal, Error *error) {
     if (error && !*refusal)
         *refusal = arena_strdup(arena, error->message);
@@ -164,7 +164,7 @@ static void read_documents(Resolver *self, Entry *entry) {
     /* An app that is refused now keeps the children of its last render. */
     const Vector *documents =
         self->query->documents_of(self->query->context, entry->member.config.name);
-    entry->rendered = documents != NULL;
+    entry->rendered = documents != nullptr;
     if (!documents)
         return;
     VECTOR_EACH (const Node, document, documents)
@@ -209,12 +209,12 @@ static void choose_source(Resolver *self, Entry *entry) {
 }
 
 static void refuse_cycles(Resolver *self) {
-    Vector apps = {0};
+    Vector apps = {};
     VECTOR_EACH (Entry, entry, &self->entries)
         if (entry->parent && !entry->member.refusal && entry->member.config.depends_on.count > 0)
             vector_push(self->arena, &apps, &entry->member.config);
     for (;;) {
-        const AppConfig *culprit = NULL;
+        const AppConfig *culprit = nullptr;
         Error *error = app_configs_check_cycles(&apps, &culprit);
         if (!error)
             return;

@@ -6,8 +6,8 @@
 
 typedef struct {
     AppConfig config;
-    const char *refusal; /* Why it cannot run, or NULL. */
-    /* Its GitRepository; NULL if it is on the source of the root. */
+    const char *refusal; /* Why it cannot run, or nullptr. */
+    /* Its GitRepository; nullptr if it is on the source of the root. */
     const FluxSource *source;
     /* The full name of its sourceRef, if no document defines that. */
     const char *undefined_source;
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     const AppConfig *root;
     const SourceConfig *source; /* The root's. */
-    /* An app's documents, or NULL if it has not been rendered. */
+    /* An app's documents, or nullptr if it has not been rendered. */
     const Vector *(*documents_of)(void *context, const char *app);
     void *context;
 } FamilyQuery;

@@ -25,7 +25,7 @@ static Error *must_be(const Node *value, const char *expectation) {
 
 Error *field_expect(const Node *value, NodeKind kind) {
     if (value->kind == kind)
-        return NULL;
+        return nullptr;
     return must_be(value, kind == NODE_MAP ? "a map of keys and values" : "a list");
 }
 
@@ -39,12 +39,12 @@ static const Field *field_named(const Field *table, const char *key) {
     FIELD_EACH(row, table)
     if (text_equal(row->key, key))
         return row;
-    return NULL;
+    return nullptr;
 }
 
 static Error *unknown_key(const Field *table, const Node *value) {
     NearMiss search = {.wanted = value->key};
-    AUTO_BUFFER Buffer known = {0};
+    AUTO_BUFFER Buffer known = {};
     FIELD_EACH(row, table) {
         if (row->read == refuse_field)
             continue;
@@ -64,14 +64,14 @@ static Error *read_value(const Reading *reading, const Field *table, const Node 
     if (!field)
         return unknown_key(table, value);
     if (value->kind == NODE_NULL)
-        return NULL;
+        return nullptr;
     return field->read(reading, field, value, (char *)target + field->offset);
 }
 
 Error *fields_read(const Reading *reading, const Field *table, const Node *map, void *target) {
     if (map->kind != NODE_NULL)
         TRY(field_expect(map, NODE_MAP));
-    Error *first_error = NULL;
+    Error *first_error = nullptr;
     NODE_EACH (value, map) {
         Error *error = read_value(reading, table, value, target);
         if (first_error)
@@ -86,7 +86,7 @@ Error *fields_read(const Reading *reading, const Field *table, const Node *map, 
             return error_at(&map->origin, "%s%s needs the key \"%s\"", subject_of(map),
                             name_of(map), row->key);
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *reading_path(const Reading *reading, const char *path) {
@@ -109,14 +109,14 @@ const char *reading_credential_path(const Reading *reading, const char *path) {
     return access(credential, F_OK) == 0 ? credential : file;
 }
 
-Error *check_text(UNUSED const Reading *reading, const Field *field, const Node *value,
-                  UNUSED void *slot) {
+Error *check_text([[maybe_unused]] const Reading *reading, const Field *field, const Node *value,
+                  [[maybe_unused]] void *slot) {
     const char *text = node_text(value);
     if (!text || strlen(text) != value->length)
         return must_be(value, "text");
     if (!field->choices || text_in(text, field->choices))
-        return NULL;
-    AUTO_BUFFER Buffer choices = {0};
+        return nullptr;
+    AUTO_BUFFER Buffer choices = {};
     for (const char *const *choice = field->choices; *choice; choice++)
         buffer_format(&choices, "%s%s", choices.length ? " or " : "", *choice);
     if (!node_holds_secret(value))
@@ -125,51 +125,51 @@ Error *check_text(UNUSED const Reading *reading, const Field *field, const Node 
 }
 
 Error *read_text(const Reading *reading, const Field *field, const Node *value, void *slot) {
-    TRY(check_text(reading, field, value, NULL));
-    *(const char **)slot = value->length > 0 ? value->text : NULL;
-    return NULL;
+    TRY(check_text(reading, field, value, nullptr));
+    *(const char **)slot = value->length > 0 ? value->text : nullptr;
+    return nullptr;
 }
 
-Error *check_bool(UNUSED const Reading *reading, UNUSED const Field *field, const Node *value,
-                  UNUSED void *slot) {
-    return value->kind == NODE_BOOL ? NULL : must_be(value, "true or false");
+Error *check_bool([[maybe_unused]] const Reading *reading, [[maybe_unused]] const Field *field,
+                  const Node *value, [[maybe_unused]] void *slot) {
+    return value->kind == NODE_BOOL ? nullptr : must_be(value, "true or false");
 }
 
 Error *read_bool(const Reading *reading, const Field *field, const Node *value, void *slot) {
-    TRY(check_bool(reading, field, value, NULL));
+    TRY(check_bool(reading, field, value, nullptr));
     *(bool *)slot = node_bool(value, false);
-    return NULL;
+    return nullptr;
 }
 
 Error *read_negated_bool(const Reading *reading, const Field *field, const Node *value,
                          void *slot) {
-    TRY(check_bool(reading, field, value, NULL));
+    TRY(check_bool(reading, field, value, nullptr));
     *(bool *)slot = !node_bool(value, false);
-    return NULL;
+    return nullptr;
 }
 
-Error *read_duration(UNUSED const Reading *reading, UNUSED const Field *field, const Node *value,
-                     void *slot) {
+Error *read_duration([[maybe_unused]] const Reading *reading, [[maybe_unused]] const Field *field,
+                     const Node *value, void *slot) {
     uint64_t microseconds = 0;
     if (!duration_parse(node_text(value), &microseconds) || microseconds == 0)
         return must_be(value, "a duration above zero, such as 500ms, 30s, 1m30s or 1h");
     *(uint64_t *)slot = microseconds;
-    return NULL;
+    return nullptr;
 }
 
 Error *read_path(const Reading *reading, const Field *field, const Node *value, void *slot) {
-    TRY(check_text(reading, field, value, NULL));
-    *(const char **)slot = value->length > 0 ? reading_path(reading, value->text) : NULL;
-    return NULL;
+    TRY(check_text(reading, field, value, nullptr));
+    *(const char **)slot = value->length > 0 ? reading_path(reading, value->text) : nullptr;
+    return nullptr;
 }
 
 Error *read_credential_path(const Reading *reading, const Field *field, const Node *value,
                             void *slot) {
-    TRY(check_text(reading, field, value, NULL));
+    TRY(check_text(reading, field, value, nullptr));
     if (value->length == 0)
         return must_be(value, "the name of a file");
     *(const char **)slot = reading_credential_path(reading, value->text);
-    return NULL;
+    return nullptr;
 }
 
 Error *read_map(const Reading *reading, const Field *field, const Node *value, void *slot) {
@@ -184,31 +184,31 @@ Error *read_list(const Reading *reading, const Field *field, const Node *value, 
         if (field->item_size)
             vector_push(reading->arena, slot, target);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *check_text_list(const Reading *reading, const Field *field, const Node *value,
-                       UNUSED void *slot) {
+                       [[maybe_unused]] void *slot) {
     TRY(field_expect(value, NODE_LIST));
     NODE_EACH (item, value)
-        TRY(check_text(reading, field, item, NULL));
-    return NULL;
+        TRY(check_text(reading, field, item, nullptr));
+    return nullptr;
 }
 
 Error *check_text_map(const Reading *reading, const Field *field, const Node *value,
-                      UNUSED void *slot) {
+                      [[maybe_unused]] void *slot) {
     TRY(field_expect(value, NODE_MAP));
     NODE_EACH (item, value)
         if (item->kind != NODE_NULL)
-            TRY(check_text(reading, field, item, NULL));
-    return NULL;
+            TRY(check_text(reading, field, item, nullptr));
+    return nullptr;
 }
 
-Error *refuse_field(UNUSED const Reading *reading, const Field *field, const Node *value,
-                    UNUSED void *slot) {
+Error *refuse_field([[maybe_unused]] const Reading *reading, const Field *field, const Node *value,
+                    [[maybe_unused]] void *slot) {
     bool asks_for_nothing = node_is_scalar(value) ? !node_bool(value, true) : value->length == 0;
     if (asks_for_nothing)
-        return NULL;
+        return nullptr;
     return error_hint(error_at(&value->origin, "syncd does not implement %s", field->key), "%s",
                       field->advice);
 }

@@ -23,23 +23,23 @@ struct Field {
     bool required;
     const Field *fields;        /* Of a map, or of a list's items. */
     size_t item_size;           /* For read_list(). */
-    const char *const *choices; /* For read_text() and check_text(); ends with NULL. */
+    const char *const *choices; /* For read_text() and check_text(); ends with nullptr. */
     const char *advice;         /* For refuse_field(). */
 };
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* Refuses unknown keys, with a suggestion, and missing required ones. It gives the first Error, but
  * reads the other keys all the same: a refused app still has its `ignore` and its account. */
-MUST_CHECK Error *fields_read(const Reading *reading, const Field *table, const Node *map,
-                              void *target);
-/* The row at `row`, or the first of the table that it leads to; NULL at the end. */
+[[nodiscard]] Error *fields_read(const Reading *reading, const Field *table, const Node *map,
+                                 void *target);
+/* The row at `row`, or the first of the table that it leads to; nullptr at the end. */
 const Field *field_resolve(const Field *row);
 #define FIELD_EACH(row, table)                                                                     \
     for (const Field *(row) = field_resolve(table); (row); (row) = field_resolve((row) + 1))
 
 /* An error unless `value` has this kind, which is a map or a list. */
-MUST_CHECK Error *field_expect(const Node *value, NodeKind kind);
+[[nodiscard]] Error *field_expect(const Node *value, NodeKind kind);
 /* An absolute path for a path of the host. */
 const char *reading_path(const Reading *reading, const char *path);
 /* The same, but for a file that we cannot read, its namesake in systemd's credentials folder. */

@@ -50,16 +50,16 @@ static bool is_object_name(const char *text) {
 /* Most settings end up in status, in the ledger or in messages. */
 static Error *refuse_secrets(const Node *node) {
     if (TEXT_IS_ONE_OF(node->key, "substitute", "commonMetadata"))
-        return NULL;
+        return nullptr;
     /* Messages hide the credentials in a URL, though not its other parts. */
     if (text_equal(node->key, "url") && text_contains(node_text(node), "@") &&
         text_starts_with(node_text(node), "http"))
-        return NULL;
+        return nullptr;
     if (node_is_scalar(node) && node->flags)
         return error_at(&node->origin, "this setting cannot come from a secret");
     NODE_EACH (child, node)
         TRY(refuse_secrets(child));
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_spec(Arena *arena, const Field *table, const Node *document, void *target) {
@@ -105,7 +105,7 @@ static Error *check_deletion_policy(const AppConfig *app) {
     const Node *policy = node_find(app->definition, "deletionPolicy");
     const char *text = node_text(policy);
     if (!text || text_equal(text, "MirrorPrune") || text_equal(text, "Orphan") != app->prune)
-        return NULL;
+        return nullptr;
     return error_hint(
         error_at(&policy->origin, "syncd does not implement deletionPolicy %s with prune: %s", text,
                  app->prune ? "true" : "false"),
@@ -116,7 +116,7 @@ static Error *check_variable_sources(const AppConfig *child) {
     VECTOR_EACH (const ObjectReference, reference, &child->substitute_from)
         if (reference->namespace)
             return error_at(&reference->origin, "substituteFrom takes no namespace in Flux");
-    return NULL;
+    return nullptr;
 }
 
 Error *flux_read_kustomization(Arena *arena, const AppConfig *parent, const Node *document,
@@ -155,7 +155,7 @@ Error *flux_read_kustomization(Arena *arena, const AppConfig *parent, const Node
 static const Field verify_fields[] = {
     {"mode", check_text, .choices = CHOICES("HEAD", "head")},
     {"secretRef", read_reference, .required = true, .fields = local_reference_fields},
-    {0},
+    {},
 };
 
 const Field flux_source_fields[] = {
@@ -173,7 +173,7 @@ const Field flux_source_fields[] = {
     {"suspend", refuse_field, .advice = "Pin ref.commit, or suspend the Kustomizations."},
     {"proxySecretRef", refuse_field, .advice = "Set HTTPS_PROXY for the syncd service."},
     {"serviceAccountName", refuse_field, .advice = "Put credentials in secretRef."},
-    {0},
+    {},
 };
 
 /* Flux takes the strongest part of a ref, and passes over the others. */
@@ -193,7 +193,7 @@ static SourceRef strongest_ref(const SourceRef *ref) {
 static const char *sparse_patterns(Arena *arena, const Node *folders, const char *ignore) {
     if (node_count(folders) == 0)
         return ignore;
-    AUTO_BUFFER Buffer patterns = {0};
+    AUTO_BUFFER Buffer patterns = {};
     buffer_append_text(&patterns, "/*/\n");
     NODE_EACH (folder, folders)
         buffer_format(&patterns, "!/%s\n",
@@ -214,12 +214,12 @@ Error *flux_read_git_repository(Arena *arena, const char *name, const Node *docu
 }
 
 static Credential credential_from(const Node *secret, const char *key) {
-    return (Credential){.text = text_or(NODE_TEXT(secret, key), NULL)};
+    return (Credential){.text = text_or(NODE_TEXT(secret, key), nullptr)};
 }
 
 static Error *add_signers(Arena *arena, SourceConfig *source, const Node *signers) {
-    AUTO_BUFFER Buffer ssh = {0};
-    AUTO_BUFFER Buffer pgp = {0};
+    AUTO_BUFFER Buffer ssh = {};
+    AUTO_BUFFER Buffer pgp = {};
     NODE_EACH (key, signers) {
         if (text_ends_with(key->key, ".sshpub"))
             buffer_format(&ssh, "* %s\n", node_text_or_empty(key));
@@ -230,7 +230,7 @@ static Error *add_signers(Arena *arena, SourceConfig *source, const Node *signer
     source->keyring.text = arena_strdup(arena, pgp.data);
     if (!source_verifies(source))
         return error_new(ERROR_INVALID, "the Secret of verify.secretRef holds no key");
-    return NULL;
+    return nullptr;
 }
 
 Error *flux_source_add_secrets(Arena *arena, SourceConfig *source, const Node *credentials,
@@ -246,5 +246,5 @@ Error *flux_source_add_secrets(Arena *arena, SourceConfig *source, const Node *c
         source->username = credential_from(credentials, "username").text;
         source->password = credential_from(credentials, "password");
     }
-    return signers ? add_signers(arena, source, signers) : NULL;
+    return signers ? add_signers(arena, source, signers) : nullptr;
 }

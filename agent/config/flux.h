@@ -15,8 +15,8 @@ const char *flux_full_name(Arena *arena, const char *relative, const ObjectRefer
 
 /* The child gets its parent's source, until the caller chooses another. After an Error, `out`
  * still has its name, parent, source and cluster, unless the name itself is at fault. */
-MUST_CHECK Error *flux_read_kustomization(Arena *arena, const AppConfig *parent,
-                                          const Node *document, AppConfig *out);
+[[nodiscard]] Error *flux_read_kustomization(Arena *arena, const AppConfig *parent,
+                                             const Node *document, AppConfig *out);
 
 typedef struct {
     SourceConfig source;
@@ -25,11 +25,11 @@ typedef struct {
     ObjectReference signers;
 } FluxSource;
 
-MUST_CHECK Error *flux_read_git_repository(Arena *arena, const char *name, const Node *document,
-                                           FluxSource *out);
-/* Each map has a Secret's decoded values, or is NULL if the source names no such Secret. */
-MUST_CHECK Error *flux_source_add_secrets(Arena *arena, SourceConfig *source,
-                                          const Node *credentials, const Node *signers);
+[[nodiscard]] Error *flux_read_git_repository(Arena *arena, const char *name, const Node *document,
+                                              FluxSource *out);
+/* Each map has a Secret's decoded values, or is nullptr if the source names no such Secret. */
+[[nodiscard]] Error *flux_source_add_secrets(Arena *arena, SourceConfig *source,
+                                             const Node *credentials, const Node *signers);
 
 /* Describes a FluxSource. */
 extern const Field flux_source_fields[];

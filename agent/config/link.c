@@ -15,7 +15,7 @@ typedef struct {
 
 static Error *check_reference(const Section *section, const char *name, const Origin *origin) {
     if (node_find(section->entries, name))
-        return NULL;
+        return nullptr;
     NearMiss search = {.wanted = name};
     NODE_EACH (entry, section->entries)
         near_miss_offer(&search, entry->key);
@@ -35,7 +35,7 @@ static Error *choose(const Section *section, const Node *user, const char **name
         return error_at(&user->origin, "%s needs the key \"%s\", since there are several",
                         user->key, section->noun);
     *name = node_at(section->entries, 0)->key;
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_source(const SourceConfig *source, const Node *entry) {
@@ -49,7 +49,7 @@ static void default_age_key(Arena *arena, Decryption *decryption) {
         return;
     const char *credentials = getenv("CREDENTIALS_DIRECTORY");
     const char *file = getenv("SOPS_AGE_KEY_FILE");
-    const char *credential = credentials ? arena_format(arena, "%s/age-key", credentials) : NULL;
+    const char *credential = credentials ? arena_format(arena, "%s/age-key", credentials) : nullptr;
     if (!text_is_empty(file))
         decryption->age_key.file = arena_strdup(arena, file);
     else if (credential && access(credential, F_OK) == 0)
@@ -73,14 +73,14 @@ static Error *link_app(Config *config, const Node *root, AppConfig *app) {
     app->covers_children = app->expand;
     app->remote_bases &= !config_source(config, app->source)->refuse_remote_bases;
     default_age_key(&config->arena, &app->decryption);
-    return NULL;
+    return nullptr;
 }
 
 static Error *link_report(Config *config, const Node *root) {
     ReportConfig *report = &config->report;
     const Node *entry = node_find(root, "report");
     if (!report->enabled)
-        return NULL;
+        return nullptr;
     if (report->source.url && report->source_name)
         return error_at(&entry->origin, "report takes either source or url, not both");
     if (report->source.url) {
@@ -92,13 +92,13 @@ static Error *link_report(Config *config, const Node *root) {
     if (!report->source.url)
         return error_at(&entry->origin, "source %s has no url to push the report to",
                         report->source_name);
-    return NULL;
+    return nullptr;
 }
 
 static Error *link_leader_election(Config *config, const Node *root) {
     LeaderElectionConfig *election = &config->leader_election;
     if (!election->enabled)
-        return NULL;
+        return nullptr;
     Section clusters = {"cluster", node_find(root, "clusters")};
     if (!election->cluster && config->clusters.count > 0)
         election->cluster = node_at(clusters.entries, 0)->key;
@@ -108,7 +108,7 @@ static Error *link_leader_election(Config *config, const Node *root) {
         election->namespace = "kube-system";
     if (!election->name)
         election->name = "syncd";
-    return NULL;
+    return nullptr;
 }
 
 Error *config_link(Config *config, const Node *root) {
@@ -119,7 +119,7 @@ Error *config_link(Config *config, const Node *root) {
         TRY(check_source(source, NODE_GET(root, "sources", source->name)));
     VECTOR_EACH (AppConfig, app, &config->apps)
         TRY(link_app(config, root, app));
-    TRY(app_configs_check_cycles(&config->apps, NULL));
+    TRY(app_configs_check_cycles(&config->apps, nullptr));
     TRY(link_report(config, root));
     return link_leader_election(config, root);
 }

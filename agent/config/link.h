@@ -4,4 +4,4 @@
 #include "agent/config/config.h"
 
 /* `root` is the document that `config` was read from; errors point into it. */
-MUST_CHECK Error *config_link(Config *config, const Node *root);
+[[nodiscard]] Error *config_link(Config *config, const Node *root);

@@ -23,45 +23,45 @@ static const Field resource_fields[] = {
     {"kind", read_text, REFERENCE(kind), .required = true},
     {"name", read_text, REFERENCE(name), .required = true},
     {"namespace", refuse_field, .advice = "Put the namespace in `cluster`, beside resourceRef."},
-    {0},
+    {},
 };
 
 static const Field secret_fields[] = {
     {"name", read_text, REFERENCE(name), .required = true},
     {"key", read_text, REFERENCE(key), .required = true},
     {"namespace", read_text, REFERENCE(namespace)},
-    {0},
+    {},
 };
 
 static const Field kubeconfig_fields[] = {
     {"secretRef", read_map, .required = true, .fields = secret_fields},
-    {0},
+    {},
 };
 
 static const Field cluster_fields[] = {
     {"name", read_text, END(cluster)},
     {"namespace", read_text, END(object.namespace)},
     {"kubeConfig", read_map, END(kubeconfig), .fields = kubeconfig_fields},
-    {0},
+    {},
 };
 
 static const Field end_fields[] = {
     {"resourceRef", read_map, END(object), .required = true, .fields = resource_fields},
     {"cluster", read_map, .fields = cluster_fields},
-    {0},
+    {},
 };
 
 static const Field mapping_fields[] = {
     {"fromFieldPath", .read = check_text},
     {"toFieldPath", .read = check_text},
-    {0},
+    {},
 };
 
 static const Field spec_fields[] = {
     {"source", read_map, SYNC(source), .required = true, .fields = end_fields},
     {"target", read_map, SYNC(target), .required = true, .fields = end_fields},
     {"mappings", read_list, .fields = mapping_fields},
-    {0},
+    {},
 };
 
 static const char *namespace_of(const Node *document) {
@@ -111,7 +111,7 @@ static Error *complete_end(Arena *arena, const AppConfig *parent, const char *na
     if (!end->cluster && !end->kubeconfig.name && !end->object.namespace)
         end->object.namespace = namespace;
     copy_strings(arena, end);
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_mapping(Arena *arena, const char *from, const char *to, const Node *where,
@@ -121,13 +121,13 @@ static Error *add_mapping(Arena *arena, const char *from, const char *to, const 
     Mapping *mapping = ARENA_NEW(arena, Mapping);
     TRY(mapping_parse(arena, arena_strdup(arena, from), arena_strdup(arena, to), &origin, mapping));
     vector_push(arena, mappings, mapping);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_mappings(Arena *arena, const Node *spec, Vector *mappings) {
     const Node *items = node_find(spec, "mappings");
     if (node_count(items) == 0)
-        return add_mapping(arena, NULL, NULL, node_find(spec, "source"), mappings);
+        return add_mapping(arena, nullptr, nullptr, node_find(spec, "source"), mappings);
     NODE_EACH (item, items) {
         const char *from = node_text(node_find(item, "fromFieldPath"));
         const char *to = node_text(node_find(item, "toFieldPath"));
@@ -138,7 +138,7 @@ static Error *read_mappings(Arena *arena, const Node *spec, Vector *mappings) {
                               "Leave it out to make the selected object the whole target.");
         TRY(add_mapping(arena, from, to, item, mappings));
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_switched_on(const Node *document, const char *annotation) {

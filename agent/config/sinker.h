@@ -6,7 +6,7 @@
 
 typedef struct {
     ObjectReference object;     /* With no `namespace`, the cluster's default one is meant. */
-    const char *cluster;        /* One of the configuration; NULL: the parent's. */
+    const char *cluster;        /* One of the configuration; nullptr: the parent's. */
     ObjectReference kubeconfig; /* A Secret in the parent's cluster, if it has a `name`. */
 } SyncEnd;
 
@@ -24,5 +24,5 @@ typedef struct {
  * `relative` is the name of the root app or of any app below it. */
 const char *sinker_app_name(Arena *arena, const char *relative, const Node *document);
 
-MUST_CHECK Error *sinker_read(Arena *arena, const AppConfig *parent, const Node *document,
-                              ResourceSync *out);
+[[nodiscard]] Error *sinker_read(Arena *arena, const AppConfig *parent, const Node *document,
+                                 ResourceSync *out);

@@ -24,8 +24,7 @@ typedef enum {
     FIELD_SWITCH,
 } FieldKind;
 
-#define FIELD(kind, member)                                                                        \
-    { #member, kind, offsetof(SourceConfig, member) }
+#define FIELD(kind, member) {#member, kind, offsetof(SourceConfig, member)}
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name.
 #define CREDENTIAL(member) FIELD(FIELD_TEXT, member.file), FIELD(FIELD_TEXT, member.text)
 
@@ -62,7 +61,7 @@ static const struct {
 };
 
 Node *source_config_to_node(Arena *arena, const SourceConfig *source) {
-    Node *node = node_new(arena, NODE_MAP, NULL);
+    Node *node = node_new(arena, NODE_MAP, nullptr);
     for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
         const void *member = (const char *)source + fields[i].offset;
         if (fields[i].kind == FIELD_TEXT)
@@ -76,7 +75,7 @@ Node *source_config_to_node(Arena *arena, const SourceConfig *source) {
 }
 
 SourceConfig source_config_from_node(const Node *node) {
-    SourceConfig source = {0};
+    SourceConfig source = {};
     for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
         void *member = (char *)&source + fields[i].offset;
         const Node *value = node_find(node, fields[i].key);
@@ -99,11 +98,11 @@ Error *credential_read(const Credential *credential, Buffer *out) {
         return error_as(file_read(credential->file, CREDENTIAL_LIMIT, out), ERROR_DENIED);
     if (credential->text)
         buffer_append_text(out, credential->text);
-    return NULL;
+    return nullptr;
 }
 
 Error *credential_read_text(Arena *arena, const Credential *credential, const char **out_text) {
-    AUTO_BUFFER Buffer content = {0};
+    AUTO_BUFFER Buffer content = {};
     TRY(credential_read(credential, &content));
     const char *from = buffer_text(&content);
     if (text_starts_with(from, BYTE_ORDER_MARK))
@@ -115,8 +114,8 @@ Error *credential_read_text(Arena *arena, const Credential *credential, const ch
             text[length++] = *from;
     while (length > 0 && text[length - 1] == '\n')
         text[--length] = '\0';
-    *out_text = credential_is_set(credential) ? text : NULL;
-    return NULL;
+    *out_text = credential_is_set(credential) ? text : nullptr;
+    return nullptr;
 }
 
 uint64_t source_interval(const SourceConfig *source) {
@@ -128,7 +127,7 @@ uint64_t source_timeout(const SourceConfig *source) {
 }
 
 char *source_identity(const SourceConfig *source) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *url = source->url ? url_redact(&arena, source->url) : "";
     return must_format("%016" PRIx64, digest_quick(url, strlen(url)));
 }
@@ -149,11 +148,11 @@ static Error *check_ref(const SourceRef *ref) {
         if (names[i] && !ref_name_is_valid(names[i]))
             return error_new(ERROR_USAGE, "\"%s\" is not a name that git allows for a ref",
                              names[i]);
-    return ref->semver ? semver_range_check(ref->semver) : NULL;
+    return ref->semver ? semver_range_check(ref->semver) : nullptr;
 }
 
 static Error *check_url(const SourceConfig *source) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Url url;
     TRY(url_parse(&arena, source->url, &url));
     if (source->untrusted && url.scheme == URL_LOCAL)
@@ -163,7 +162,7 @@ static Error *check_url(const SourceConfig *source) {
                          url_redact(&arena, source->url));
     if (url.scheme == URL_SSH && source->proxy)
         return error_new(ERROR_USAGE, "proxy works with https and http URLs, but not with SSH");
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_fields(const SourceConfig *source) {
@@ -174,7 +173,7 @@ static Error *check_fields(const SourceConfig *source) {
         return error_new(ERROR_USAGE, "a client certificate needs both certFile and keyFile");
     if (credential_is_set(&source->password) && credential_is_set(&source->token))
         return error_new(ERROR_USAGE, "give a password or a token, not both");
-    return NULL;
+    return nullptr;
 }
 
 Error *source_config_check(const SourceConfig *source) {
@@ -192,14 +191,14 @@ Error *source_config_for_url(Arena *arena, const SourceConfig *parent, const cha
     SourceConfig source = {.ca = parent->ca, .timeout = parent->timeout, .untrusted = true};
     if (url_same_server(&own, &other)) {
         source = *parent;
-        source.ref = (SourceRef){0};
+        source.ref = (SourceRef){};
         source.username = parent->username ? parent->username : own.user;
         if (!credential_is_set(&parent->password))
             source.password.text = own.password;
     }
     source.url = url;
-    source.proxy = other.scheme == URL_SSH ? NULL : parent->proxy;
+    source.proxy = other.scheme == URL_SSH ? nullptr : parent->proxy;
     TRY(error_as(check_url(&source), ERROR_INVALID));
     *out_source = source;
-    return NULL;
+    return nullptr;
 }

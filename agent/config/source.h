@@ -1,6 +1,6 @@
 /* source.h: where a git source is, and how to reach and trust it.
  * Every string is borrowed from the arena that the configuration was read into.
- * {0} holds the defaults; NULL means "not set". */
+ * {} holds the defaults; nullptr means "not set". */
 #pragma once
 
 #include "transform/base/buffer.h"
@@ -52,11 +52,11 @@ typedef struct {
 
 bool credential_is_set(const Credential *credential);
 /* Appends the content. An unset credential appends nothing. */
-MUST_CHECK Error *credential_read(const Credential *credential, Buffer *out);
-/* The same as text, without a byte-order mark, carriage returns or final newlines; NULL if unset.
- */
-MUST_CHECK Error *credential_read_text(Arena *arena, const Credential *credential,
-                                       const char **out_text);
+[[nodiscard]] Error *credential_read(const Credential *credential, Buffer *out);
+/* The same as text, without a byte-order mark, carriage returns or final newlines.
+ * Gives nullptr if it is unset. */
+[[nodiscard]] Error *credential_read_text(Arena *arena, const Credential *credential,
+                                          const char **out_text);
 
 uint64_t source_interval(const SourceConfig *source);
 uint64_t source_timeout(const SourceConfig *source);
@@ -67,11 +67,11 @@ bool source_verifies(const SourceConfig *source);
 bool source_is_forward_only(const SourceConfig *source);
 /* Refuses, as ERROR_USAGE, a malformed URL, ref or range and fields that contradict each other.
  * The caller adds the file and line. */
-MUST_CHECK Error *source_config_check(const SourceConfig *source);
+[[nodiscard]] Error *source_config_check(const SourceConfig *source);
 /* How to reach a URL that the parent's content names: a submodule or a remote base. The parent's
  * credentials go to its own server only, and paths of the host are refused. */
-MUST_CHECK Error *source_config_for_url(Arena *arena, const SourceConfig *parent, const char *url,
-                                        SourceConfig *out_source);
+[[nodiscard]] Error *source_config_for_url(Arena *arena, const SourceConfig *parent,
+                                           const char *url, SourceConfig *out_source);
 
 /* For a worker's request. The node holds secrets. Two sources are the same if their nodes are. */
 Node *source_config_to_node(Arena *arena, const SourceConfig *source);

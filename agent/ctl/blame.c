@@ -7,7 +7,7 @@
 #include "store/status.h"
 
 Error *verb_blame(Command *command) {
-    AUTO_STORE Store *store = NULL;
+    AUTO_STORE Store *store = nullptr;
     TRY(ledger_open(command, &store));
     BlameQuery query = {
         .object = command->arguments[0],
@@ -16,8 +16,8 @@ Error *verb_blame(Command *command) {
     };
     if (command->options[OPTION_APP])
         TRY(store_resolve_app(store, command->arena, command->options[OPTION_APP], &query.app));
-    Node *blame = NULL;
+    Node *blame = nullptr;
     TRY(store_blame(store, command->arena, &query, &blame));
     output_document(command, blame, view_blame);
-    return NULL;
+    return nullptr;
 }

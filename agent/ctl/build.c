@@ -61,28 +61,28 @@ typedef enum {
 
 /* The flags about plugins change nothing: a plugin is refused by name, with or without them. */
 static const struct option flags[] = {
-    {"output", required_argument, NULL, 'o'},
-    {"help", no_argument, NULL, 'h'},
-    {"explain", no_argument, NULL, FLAG_EXPLAIN},
-    {"plain", no_argument, NULL, FLAG_PLAIN},
-    {"load-restrictor", required_argument, NULL, FLAG_RESTRICTOR},
-    {"load_restrictor", required_argument, NULL, FLAG_RESTRICTOR},
-    {"reorder", required_argument, NULL, FLAG_REORDER},
-    {"enable-managedby-label", optional_argument, NULL, FLAG_MANAGED_BY},
-    {"enable-helm", optional_argument, NULL, FLAG_HELM},
-    {"helm-command", required_argument, NULL, FLAG_HELM_COMMAND},
-    {"helm-kube-version", required_argument, NULL, FLAG_HELM_KUBE_VERSION},
-    {"helm-api-versions", required_argument, NULL, FLAG_HELM_API_VERSIONS},
-    {"helm-debug", optional_argument, NULL, FLAG_IGNORED},
-    {"stack-trace", optional_argument, NULL, FLAG_IGNORED},
-    {"enable-alpha-plugins", optional_argument, NULL, FLAG_IGNORED},
-    {"enable-exec", optional_argument, NULL, FLAG_IGNORED},
-    {"as-current-user", optional_argument, NULL, FLAG_IGNORED},
-    {"network", optional_argument, NULL, FLAG_IGNORED},
-    {"network-name", required_argument, NULL, FLAG_IGNORED},
-    {"mount", required_argument, NULL, FLAG_IGNORED},
-    {"env", required_argument, NULL, 'e'},
-    {0},
+    {"output", required_argument, nullptr, 'o'},
+    {"help", no_argument, nullptr, 'h'},
+    {"explain", no_argument, nullptr, FLAG_EXPLAIN},
+    {"plain", no_argument, nullptr, FLAG_PLAIN},
+    {"load-restrictor", required_argument, nullptr, FLAG_RESTRICTOR},
+    {"load_restrictor", required_argument, nullptr, FLAG_RESTRICTOR},
+    {"reorder", required_argument, nullptr, FLAG_REORDER},
+    {"enable-managedby-label", optional_argument, nullptr, FLAG_MANAGED_BY},
+    {"enable-helm", optional_argument, nullptr, FLAG_HELM},
+    {"helm-command", required_argument, nullptr, FLAG_HELM_COMMAND},
+    {"helm-kube-version", required_argument, nullptr, FLAG_HELM_KUBE_VERSION},
+    {"helm-api-versions", required_argument, nullptr, FLAG_HELM_API_VERSIONS},
+    {"helm-debug", optional_argument, nullptr, FLAG_IGNORED},
+    {"stack-trace", optional_argument, nullptr, FLAG_IGNORED},
+    {"enable-alpha-plugins", optional_argument, nullptr, FLAG_IGNORED},
+    {"enable-exec", optional_argument, nullptr, FLAG_IGNORED},
+    {"as-current-user", optional_argument, nullptr, FLAG_IGNORED},
+    {"network", optional_argument, nullptr, FLAG_IGNORED},
+    {"network-name", required_argument, nullptr, FLAG_IGNORED},
+    {"mount", required_argument, nullptr, FLAG_IGNORED},
+    {"env", required_argument, nullptr, 'e'},
+    {},
 };
 
 typedef struct {
@@ -116,7 +116,7 @@ static Error *inflate_chart(void *context, Arena *arena, const Node *chart, cons
 
 static void take_helm_flag(Job *job, int flag) {
     if (flag == FLAG_HELM)
-        job->options.hooks.inflate_chart = text_equal(optarg, "false") ? NULL : inflate_chart;
+        job->options.hooks.inflate_chart = text_equal(optarg, "false") ? nullptr : inflate_chart;
     else if (flag == FLAG_HELM_COMMAND)
         job->helm.command = optarg;
     else if (flag == FLAG_HELM_KUBE_VERSION)
@@ -127,7 +127,7 @@ static void take_helm_flag(Job *job, int flag) {
 
 static Error *expect_one_of(const char *flag, const char *first, const char *second) {
     if (TEXT_IS_ONE_OF(optarg, first, second))
-        return NULL;
+        return nullptr;
     return error_new(ERROR_USAGE, "--%s must be %s or %s", flag, first, second);
 }
 
@@ -136,16 +136,16 @@ static Error *take_flag(Job *job, int flag, const char *argument) {
     switch (flag) {
     case 'o':
         job->output = optarg;
-        return NULL;
+        return nullptr;
     case 'h':
         job->wants_help = true;
-        return NULL;
+        return nullptr;
     case FLAG_EXPLAIN:
         job->explain = true;
-        return NULL;
+        return nullptr;
     case FLAG_PLAIN:
         options->require_kustomization = false;
-        return NULL;
+        return nullptr;
     case FLAG_RESTRICTOR:
         options->load_anywhere = text_equal(optarg, "LoadRestrictionsNone");
         return expect_one_of("load-restrictor", "LoadRestrictionsRootOnly", "LoadRestrictionsNone");
@@ -154,24 +154,24 @@ static Error *take_flag(Job *job, int flag, const char *argument) {
         return expect_one_of("reorder", "legacy", "none");
     case FLAG_MANAGED_BY:
         options->add_managed_by_label = !text_equal(optarg, "false");
-        return NULL;
+        return nullptr;
     case ':':
         return error_new(ERROR_USAGE, "%s needs a value", argument);
     case '?':
         return error_new(ERROR_USAGE, "build has no option %s", argument);
     default:
         take_helm_flag(job, flag);
-        return NULL;
+        return nullptr;
     }
 }
 
 static Error *read_arguments(Job *job, int argc, char **argv) {
-    for (int flag; (flag = getopt_long(argc, argv, ":o:he:", flags, NULL)) != -1;)
+    for (int flag; (flag = getopt_long(argc, argv, ":o:he:", flags, nullptr)) != -1;)
         TRY(take_flag(job, flag, argv[optind - 1]));
     if (argc - optind > 1)
         return error_new(ERROR_USAGE, "too many arguments: build takes one folder");
     job->path = optind < argc ? argv[optind] : ".";
-    return NULL;
+    return nullptr;
 }
 
 static void write_object(const Job *job, Buffer *out, const Node *object) {
@@ -182,7 +182,7 @@ static void write_object(const Job *job, Buffer *out, const Node *object) {
 }
 
 static Error *write_stream(const Job *job, const Vector *objects, int descriptor) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     for (size_t i = 0; i < objects->count; i++) {
         if (i > 0)
             buffer_append_text(&text, "---\n");
@@ -193,11 +193,11 @@ static Error *write_stream(const Job *job, const Vector *objects, int descriptor
             buffer_set_length(&text, 0);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void write_json(Job *job, const Vector *objects) {
-    Node *list = node_new(&job->arena, NODE_MAP, NULL);
+    Node *list = node_new(&job->arena, NODE_MAP, nullptr);
     node_put_string(&job->arena, list, "apiVersion", "v1");
     node_put_string(&job->arena, list, "kind", "List");
     node_set_items(&job->arena, node_put_list(&job->arena, list, "items"), (Node **)objects->items,
@@ -225,8 +225,8 @@ static Error *write_file(const Job *job, const Vector *objects, const char *path
 
 static Error *write_folder(Job *job, const Vector *objects) {
     Render render = {.arena = &job->arena};
-    Vector resources = {0};
-    Map namespaces = {0};
+    Vector resources = {};
+    Map namespaces = {};
     VECTOR_EACH (Node, object, objects) {
         Resource *resource = resource_new(&render, object);
         vector_push(&job->arena, &resources, resource);
@@ -238,7 +238,7 @@ static Error *write_folder(Job *job, const Vector *objects) {
         Vector one = {.items = (void *[]){resource->root}, .count = 1};
         TRY(write_file(job, &one, ARENA_JOIN(&job->arena, job->output, "/", name)));
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *write_output(Job *job, const Vector *objects) {
@@ -250,11 +250,11 @@ static Error *write_output(Job *job, const Vector *objects) {
     if (!text_equal(job->output, "json"))
         return write_file(job, objects, job->output);
     write_json(job, objects);
-    return NULL;
+    return nullptr;
 }
 
 static Error *run_job(Job *job) {
-    AUTO_SOURCE Source *host = NULL;
+    AUTO_SOURCE Source *host = nullptr;
     TRY(source_open_host(&host));
     BuildResult result;
     TRY(kustomize_build(&job->arena, host, job->path, &job->options, &result));

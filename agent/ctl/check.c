@@ -13,7 +13,7 @@ static const char service_credentials[] = "/run/credentials/syncd.service";
 
 static void check_source(Checklist *list, const SourceConfig *source) {
     const char *name = arena_format(list->arena, "source %s", source->name);
-    AUTO_BUFFER Buffer summary = {0};
+    AUTO_BUFFER Buffer summary = {};
     Error *error = fetch_check(source, &summary);
     if (error)
         checklist_fail(list, name, error);
@@ -30,7 +30,7 @@ static bool is_written_to(const Config *config, const ClusterConfig *cluster) {
 
 static void check_cluster(Checklist *list, const Config *config, const ClusterConfig *cluster) {
     const char *name = arena_format(list->arena, "cluster %s", cluster->name);
-    Node *facts = NULL;
+    Node *facts = nullptr;
     Error *error = probe_cluster(list->arena, cluster, &facts);
     if (error) {
         checklist_fail(list, name, error);
@@ -62,7 +62,7 @@ Error *verb_check(Command *command) {
     if (access(service_credentials, X_OK) == 0)
         setenv("CREDENTIALS_DIRECTORY", service_credentials, false);
     Checklist list = checklist_new(command->arena, !command->json);
-    AUTO_CONFIG Config *config = NULL;
+    AUTO_CONFIG Config *config = nullptr;
     Error *error = config_load(config_path(command->options[OPTION_CONFIG]), &config);
     if (!error)
         check_everything(&list, config);

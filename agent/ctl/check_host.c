@@ -19,7 +19,7 @@ enum {
 
 /* With no network there is no true time to ask, but it cannot be before syncctl was built. */
 static void check_clock(Checklist *list) {
-    time_t now = time(NULL);
+    time_t now = time(nullptr);
     struct tm parts;
     char text[64] = "";
     if (gmtime_r(&now, &parts))
@@ -69,7 +69,7 @@ static void add_source_credentials(Arena *arena, Vector *files, const SourceConf
 }
 
 static Vector credential_files(Arena *arena, const Config *config) {
-    Vector files = {0};
+    Vector files = {};
     VECTOR_EACH (const SourceConfig, source, &config->sources)
         add_source_credentials(arena, &files, source);
     add_source_credentials(arena, &files, &config->report.source);
@@ -88,22 +88,22 @@ static Vector credential_files(Arena *arena, const Config *config) {
 static const struct passwd *user_locked_out(const Config *config, const char *file) {
     struct stat folder;
     if (geteuid() != 0 || stat(config->state_dir, &folder) < 0 || folder.st_uid == 0)
-        return NULL;
+        return nullptr;
     setfsgid(folder.st_gid);
     setfsuid(folder.st_uid);
     AUTO_CLOSE int descriptor = open(file, O_RDONLY | O_CLOEXEC);
     setfsuid(0);
     setfsgid(getegid());
-    return descriptor < 0 ? getpwuid(folder.st_uid) : NULL;
+    return descriptor < 0 ? getpwuid(folder.st_uid) : nullptr;
 }
 
 static void check_credential(Checklist *list, const Config *config, const char *file) {
     const char *name = arena_format(list->arena, "credential %s", basename(file));
-    AUTO_BUFFER Buffer content = {0};
+    AUTO_BUFFER Buffer content = {};
     Error *error = credential_read(&(Credential){.file = file}, &content);
     if (!error && content.length == 0)
         error = error_new(ERROR_INVALID, "%s is empty", file);
-    const struct passwd *user = error ? NULL : user_locked_out(config, file);
+    const struct passwd *user = error ? nullptr : user_locked_out(config, file);
     if (error)
         checklist_fail(list, name, error);
     else if (user)
@@ -126,8 +126,8 @@ static void check_program(Checklist *list, const char *program, const char *app)
 }
 
 static void check_programs(Checklist *list, const Config *config) {
-    const char *decrypting_app = NULL;
-    const char *helm_app = NULL;
+    const char *decrypting_app = nullptr;
+    const char *helm_app = nullptr;
     VECTOR_EACH (const AppConfig, app, &config->apps) {
         if (app->decryption.enabled)
             decrypting_app = app->name;

@@ -3,7 +3,7 @@
 #include "agent/view/views.h"
 
 Checklist checklist_new(Arena *arena, bool prints) {
-    Node *document = node_new(arena, NODE_MAP, NULL);
+    Node *document = node_new(arena, NODE_MAP, nullptr);
     node_put_bool(arena, document, "ok", true);
     node_put_list(arena, document, "checks");
     return (Checklist){arena, document, prints};
@@ -19,13 +19,13 @@ static void add_result(Checklist *list, const char *name, const char *result, co
 }
 
 void checklist_pass(Checklist *list, const char *name, const char *format, ...) {
-    AUTO_BUFFER Buffer message = {0};
+    AUTO_BUFFER Buffer message = {};
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     add_result(list, name, "ok", buffer_text(&message));
 }
 
 void checklist_warn(Checklist *list, const char *name, const char *format, ...) {
-    AUTO_BUFFER Buffer message = {0};
+    AUTO_BUFFER Buffer message = {};
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     add_result(list, name, "warning", buffer_text(&message));
 }

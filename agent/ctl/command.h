@@ -29,8 +29,8 @@ typedef enum {
 
 typedef struct {
     Arena *arena;
-    const char *arguments[MAX_ARGUMENTS]; /* NULL: left out. */
-    const char *options[OPTION_COUNT];    /* NULL: not given. A flag that was given is "". */
+    const char *arguments[MAX_ARGUMENTS]; /* nullptr: left out. */
+    const char *options[OPTION_COUNT];    /* nullptr: not given. A flag that was given is "". */
     bool json;                            /* -o json */
     /* For a verb that has printed its result and still wants a status other than 0. */
     int exit_status;

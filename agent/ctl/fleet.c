@@ -16,7 +16,7 @@
 #include "transform/base/text.h"
 
 static void add_file(FleetSummary *fleet, const char *path, const char *from) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     Error *error = file_read(path, REPORT_SIZE_LIMIT, &text);
     if (error)
         fleet_add_unreadable(fleet, from, error);
@@ -26,7 +26,7 @@ static void add_file(FleetSummary *fleet, const char *path, const char *from) {
 
 /* Only regular files: on media from a site, a link or a pipe could lead anywhere or block. */
 static Error *add_files(FleetSummary *fleet, char *folder) {
-    FTS *walk = fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    FTS *walk = fts_open((char *[]){folder, nullptr}, FTS_PHYSICAL | FTS_NOCHDIR, nullptr);
     if (!walk)
         return error_from_errno("cannot read %s", folder);
     for (FTSENT *entry; (entry = fts_read(walk));) {
@@ -41,34 +41,34 @@ static Error *add_files(FleetSummary *fleet, char *folder) {
                                  error_new(ERROR_DENIED, "%s", strerror(entry->fts_errno)));
     }
     fts_close(walk);
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_refs(FleetSummary *fleet, const SourceConfig *source) {
     TRY(source_config_check(source));
-    Node *reports = NULL;
+    Node *reports = nullptr;
     TRY(fetch_reports(fleet->arena, source, REPORT_REF_PREFIX, &reports));
     NODE_EACH (report, reports)
         fleet_add_report(fleet, report->key, node_text_or_empty(report), report->length);
-    return NULL;
+    return nullptr;
 }
 
-/* The configured source with this name or url, for its credentials; or NULL. */
+/* The configured source with this name or url, for its credentials; or nullptr. */
 static const SourceConfig *configured_source(const Config *config, const char *place) {
     if (text_equal(config->report.source.url, place))
         return &config->report.source;
     VECTOR_EACH (const SourceConfig, source, &config->sources)
         if (source->url && TEXT_IS_ONE_OF(place, source->name, source->url))
             return source;
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_remote(FleetSummary *fleet, const Command *command, const char *place) {
-    AUTO_CONFIG Config *config = NULL;
+    AUTO_CONFIG Config *config = nullptr;
     AUTO_ERROR Error *error = config_load(config_path(command->options[OPTION_CONFIG]), &config);
     if (error && command->options[OPTION_CONFIG])
         return TAKE(error);
-    const SourceConfig *source = error ? NULL : configured_source(config, place);
+    const SourceConfig *source = error ? nullptr : configured_source(config, place);
     if (!source && !strchr(place, ':'))
         return error_new(ERROR_NOT_FOUND, "there is no folder or source \"%s\"", place);
     return add_refs(fleet, source ? source : &(SourceConfig){.name = "fleet", .url = place});
@@ -84,15 +84,15 @@ static Error *add_local(FleetSummary *fleet, char *folder) {
     bool is_bare = folder_has(folder, "HEAD") && folder_has(folder, "objects");
     if (is_bare || folder_has(folder, ".git"))
         TRY(add_refs(fleet, &(SourceConfig){.name = "fleet", .url = folder}));
-    return is_bare ? NULL : add_files(fleet, folder);
+    return is_bare ? nullptr : add_files(fleet, folder);
 }
 
 Error *verb_fleet(Command *command) {
     FleetSummary fleet = {.arena = command->arena};
-    AUTO_FREE char *folder = realpath(command->arguments[0], NULL);
+    AUTO_FREE char *folder = realpath(command->arguments[0], nullptr);
     if (!folder && errno == EACCES)
         return error_from_errno("cannot read %s", command->arguments[0]);
     TRY(folder ? add_local(&fleet, folder) : add_remote(&fleet, command, command->arguments[0]));
     output_document(command, fleet_document(&fleet), view_fleet);
-    return NULL;
+    return nullptr;
 }

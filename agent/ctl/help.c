@@ -11,7 +11,7 @@ static void print_options(unsigned options) {
         const Option *option = &option_table[id];
         if (!(options & (1U << id)))
             continue;
-        AUTO_BUFFER Buffer usage = {0};
+        AUTO_BUFFER Buffer usage = {};
         if (option->letter)
             buffer_format(&usage, "-%c,", option->letter);
         AUTO_FREE char *name = must_format("%s %s", option->name, option->value ?: "");

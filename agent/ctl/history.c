@@ -5,12 +5,12 @@
 #include "store/status.h"
 
 Error *verb_history(Command *command) {
-    AUTO_STORE Store *store = NULL;
+    AUTO_STORE Store *store = nullptr;
     TRY(ledger_open(command, &store));
-    const char *app = NULL;
+    const char *app = nullptr;
     TRY(store_resolve_app(store, command->arena, command->arguments[0], &app));
-    Node *history = NULL;
+    Node *history = nullptr;
     TRY(store_history(store, command->arena, app, &history));
     output_document(command, history, view_history);
-    return NULL;
+    return nullptr;
 }

@@ -25,11 +25,11 @@ Error *verb_hold(Command *command) {
     uint64_t seconds = (microseconds + MICROSECONDS_PER_SECOND - 1) / MICROSECONDS_PER_SECOND;
     Node *request = request_for_leaf(command, "hold");
     node_put_int(command->arena, request, "seconds", (int64_t)seconds);
-    Node *holds = NULL;
+    Node *holds = nullptr;
     return request_show(command, request, view_holds, &holds);
 }
 
 Error *verb_release(Command *command) {
-    Node *holds = NULL;
+    Node *holds = nullptr;
     return request_show(command, request_for_leaf(command, "release"), view_released_holds, &holds);
 }

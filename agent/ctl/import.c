@@ -25,11 +25,11 @@ Error *verb_import(Command *command) {
     if (!S_ISREG(facts.st_mode))
         return error_new(ERROR_USAGE, "%s is not a file", path);
 
-    Node *request = request_new(command, "import", NULL);
+    Node *request = request_new(command, "import", nullptr);
     node_put_string(command->arena, request, "source", command->options[OPTION_SOURCE]);
     node_put_string(command->arena, request, "name", basename(path));
-    Node *result = NULL;
+    Node *result = nullptr;
     TRY(request_send_file(command, request, file, &result));
     output_document(command, result, view_import);
-    return NULL;
+    return nullptr;
 }

@@ -7,7 +7,7 @@
 Error *ledger_folder(const Command *command, const char **out_folder) {
     *out_folder = command->options[OPTION_STATE_DIR];
     if (*out_folder)
-        return NULL;
+        return nullptr;
     return config_find_state_dir(command->arena, command->options[OPTION_CONFIG], out_folder);
 }
 
@@ -22,13 +22,13 @@ static Error *open_in(const char *folder, Store **out_store) {
 }
 
 Error *ledger_open(const Command *command, Store **out_store) {
-    const char *folder = NULL;
+    const char *folder = nullptr;
     TRY(ledger_folder(command, &folder));
     return open_in(folder, out_store);
 }
 
 static Node *empty_status(Arena *arena, bool running) {
-    Node *status = node_new(arena, NODE_MAP, NULL);
+    Node *status = node_new(arena, NODE_MAP, nullptr);
     node_put_bool(arena, status, "running", running);
     node_put_string(arena, status, "lastRun", "");
     node_put_list(arena, status, "apps");
@@ -36,14 +36,14 @@ static Node *empty_status(Arena *arena, bool running) {
 }
 
 Error *ledger_status(const Command *command, const char *app, Node **out_status) {
-    const char *folder = NULL;
+    const char *folder = nullptr;
     TRY(ledger_folder(command, &folder));
     bool running = state_lock_is_held(folder);
-    AUTO_STORE Store *store = NULL;
+    AUTO_STORE Store *store = nullptr;
     AUTO_ERROR Error *error = open_in(folder, &store);
     if (error && error->kind == ERROR_NOT_FOUND) {
         *out_status = empty_status(command->arena, running);
-        return NULL;
+        return nullptr;
     }
     TRY(TAKE(error));
     if (app)

@@ -6,9 +6,9 @@
 #include "transform/tree/node.h"
 
 /* From --state-dir, else from the configuration. */
-MUST_CHECK Error *ledger_folder(const Command *command, const char **out_folder);
+[[nodiscard]] Error *ledger_folder(const Command *command, const char **out_folder);
 /* ERROR_NOT_FOUND if syncd has never run there. A refusal says what access is needed. */
-MUST_CHECK Error *ledger_open(const Command *command, Store **out_store);
-/* The status document, of one app as the user typed it or of all for NULL. Where syncd has never
+[[nodiscard]] Error *ledger_open(const Command *command, Store **out_store);
+/* The status document, of one app as the user typed it or of all for nullptr. Where syncd has never
  * run, it has no apps. */
-MUST_CHECK Error *ledger_status(const Command *command, const char *app, Node **out_status);
+[[nodiscard]] Error *ledger_status(const Command *command, const char *app, Node **out_status);

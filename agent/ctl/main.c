@@ -21,11 +21,11 @@ static Error *check_line(Command *command, const Verb *verb, int argument_count)
     if (format && !TEXT_IS_ONE_OF(format, "json", "text"))
         return error_new(ERROR_USAGE, "unknown output format \"%s\": use text or json", format);
     command->json = text_equal(format, "json");
-    return NULL;
+    return nullptr;
 }
 
 static int show_help_of_raw_verb(const Verb *verb) {
-    char *line[] = {(char *)verb->name, "--help", NULL};
+    char *line[] = {(char *)verb->name, "--help", nullptr};
     return verb->run_raw(2, line);
 }
 
@@ -34,13 +34,13 @@ static Error *run_verb(Command *command, const Verb *verb, int argc, char **argv
         command->exit_status = command->options[OPTION_HELP]
                                    ? show_help_of_raw_verb(verb)
                                    : verb->run_raw(options_remove_common(argc, argv), argv);
-        return NULL;
+        return nullptr;
     }
     int argument_count = 0;
     Error *error = options_parse_rest(command, argc, argv, &argument_count);
     if (!error && command->options[OPTION_HELP]) {
         help_print_verb(verb);
-        return NULL;
+        return nullptr;
     }
     if (!error)
         error = check_line(command, verb, argument_count);
@@ -54,7 +54,7 @@ static Error *run(Command *command, int argc, char **argv) {
     TRY(options_parse_leading(command, argc, argv, &at));
     if (command->options[OPTION_VERSION] || text_equal(argv[at], "version")) {
         puts("syncctl " SYNCD_VERSION);
-        return NULL;
+        return nullptr;
     }
     if (text_equal(argv[at], "help")) {
         command->options[OPTION_HELP] = "";
@@ -62,19 +62,19 @@ static Error *run(Command *command, int argc, char **argv) {
     }
     if (at == argc && command->options[OPTION_HELP]) {
         help_print_overview();
-        return NULL;
+        return nullptr;
     }
     if (at == argc)
         return error_hint(error_new(ERROR_USAGE, "no command was given"),
                           "Try \"syncctl status\", or \"syncctl --help\" for the list.");
-    const Verb *verb = NULL;
+    const Verb *verb = nullptr;
     TRY(verb_find(argv[at], &verb));
     optind = 0; /* A raw verb starts getopt afresh. */
     return run_verb(command, verb, argc - at, argv + at);
 }
 
 int main(int argc, char **argv) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Command command = {.arena = &arena};
     AUTO_ERROR Error *error = run(&command, argc, argv);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))

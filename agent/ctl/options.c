@@ -12,13 +12,13 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_REVISION] = {"revision", 'r', "REV", "Use this commit, branch or tag"},
     [OPTION_LOCAL] = {"local", 0, "DIR", "Use this folder in place of git"},
     [OPTION_FOR] = {"for", 0, "TIME", "How long, such as 30m or 2h"},
-    [OPTION_WATCH] = {"watch", 'w', NULL, "Keep printing as things change"},
-    [OPTION_CONFIRM] = {"confirm", 0, NULL, "Carry out what is listed"},
+    [OPTION_WATCH] = {"watch", 'w', nullptr, "Keep printing as things change"},
+    [OPTION_CONFIRM] = {"confirm", 0, nullptr, "Carry out what is listed"},
     [OPTION_OUTPUT] = {"output", 'o', "FORMAT", "text or json"},
     [OPTION_CONFIG] = {"config", 'c', "FILE", "Default: $SYNCD_CONFIG, or /etc/syncd/config.yaml"},
     [OPTION_STATE_DIR] = {"state-dir", 0, "DIR", "The state folder of a syncd that has no file"},
-    [OPTION_HELP] = {"help", 'h', NULL, "Show this help"},
-    [OPTION_VERSION] = {"version", 'V', NULL, "Show the version"},
+    [OPTION_HELP] = {"help", 'h', nullptr, "Show this help"},
+    [OPTION_VERSION] = {"version", 'V', nullptr, "Show the version"},
 };
 
 enum {
@@ -37,13 +37,13 @@ static int code_of(OptionId id) {
 
 /* Also resets getopt. */
 static GetoptTables getopt_tables(Arena *arena, char mode) {
-    GetoptTables tables = {0};
-    AUTO_BUFFER Buffer letters = {0};
+    GetoptTables tables = {};
+    AUTO_BUFFER Buffer letters = {};
     buffer_format(&letters, "%c:", mode);
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const Option *option = &option_table[id];
         int has_value = option->value ? required_argument : no_argument;
-        tables.names[id] = (struct option){option->name, has_value, NULL, code_of(id)};
+        tables.names[id] = (struct option){option->name, has_value, nullptr, code_of(id)};
         if (option->letter)
             buffer_format(&letters, "%c%s", option->letter, option->value ? ":" : "");
     }
@@ -77,17 +77,17 @@ static Error *record_option(Command *command, int code, const char *word) {
         command->options[id] = is_letter_with_equals ? value + 1 : value; /* -o=json */
         if (option_table[id].value && !*command->options[id])
             return error_new(ERROR_USAGE, "--%s needs a value", option_table[id].name);
-        return NULL;
+        return nullptr;
     }
     return unknown_option(command->arena, word);
 }
 
 Error *options_parse_leading(Command *command, int argc, char **argv, int *out_verb) {
     GetoptTables tables = getopt_tables(command->arena, '+');
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;)
+    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, nullptr)) != -1;)
         TRY(record_option(command, code, argv[optind - 1]));
     *out_verb = optind;
-    return NULL;
+    return nullptr;
 }
 
 static void record_argument(Command *command, const char *argument, int *count) {
@@ -99,7 +99,7 @@ static void record_argument(Command *command, const char *argument, int *count) 
 Error *options_parse_rest(Command *command, int argc, char **argv, int *out_count) {
     GetoptTables tables = getopt_tables(command->arena, '-');
     int count = 0;
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, nullptr)) != -1;) {
         if (code == ARGUMENT_CODE)
             record_argument(command, optarg, &count);
         else
@@ -108,7 +108,7 @@ Error *options_parse_rest(Command *command, int argc, char **argv, int *out_coun
     for (; optind < argc; optind++) /* Those after "--". */
         record_argument(command, argv[optind], &count);
     *out_count = count;
-    return NULL;
+    return nullptr;
 }
 
 int options_remove_common(int argc, char **argv) {
@@ -120,6 +120,6 @@ int options_remove_common(int argc, char **argv) {
         else if (!text_starts_with(word, "--config=") && !text_starts_with(word, "--state-dir="))
             argv[kept++] = argv[at];
     }
-    argv[kept] = NULL;
+    argv[kept] = nullptr;
     return kept;
 }

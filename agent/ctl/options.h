@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     char letter;       /* 0: none. */
-    const char *value; /* Its name in the help; NULL for a flag. */
+    const char *value; /* Its name in the help; nullptr for a flag. */
     const char *help;
 } Option;
 
@@ -17,9 +17,9 @@ extern const Option option_table[OPTION_COUNT];
 #define COMMON_OPTIONS (TAKES(CONFIG) | TAKES(STATE_DIR) | TAKES(HELP))
 
 /* Reads the options that stand before the verb. *out_verb is its index in argv, or argc. */
-MUST_CHECK Error *options_parse_leading(Command *command, int argc, char **argv, int *out_verb);
+[[nodiscard]] Error *options_parse_leading(Command *command, int argc, char **argv, int *out_verb);
 /* Reads options and arguments in any order. argv[0] is the verb. */
-MUST_CHECK Error *options_parse_rest(Command *command, int argc, char **argv, int *out_count);
+[[nodiscard]] Error *options_parse_rest(Command *command, int argc, char **argv, int *out_count);
 /* For a verb that parses its own line: removes --config and --state-dir, and returns the new
  * argc. */
 int options_remove_common(int argc, char **argv);

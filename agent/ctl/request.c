@@ -24,7 +24,7 @@ enum {
 };
 
 Node *request_new(const Command *command, const char *verb, const char *app) {
-    Node *request = node_new(command->arena, NODE_MAP, NULL);
+    Node *request = node_new(command->arena, NODE_MAP, nullptr);
     node_put_string(command->arena, request, "verb", verb);
     node_put_string(command->arena, request, "app", app);
     return request;
@@ -35,12 +35,12 @@ Error *request_put_revision(const Command *command, Node *request) {
     const char *local = command->options[OPTION_LOCAL];
     if (revision && local)
         return error_new(ERROR_USAGE, "give --revision or --local, not both");
-    AUTO_FREE char *folder = local ? realpath(local, NULL) : NULL;
+    AUTO_FREE char *folder = local ? realpath(local, nullptr) : nullptr;
     if (local && !folder)
         return error_as(error_from_errno("--local %s", local), ERROR_USAGE);
     node_put_string(command->arena, request, "revision", revision);
     node_put_string(command->arena, request, "local", folder);
-    return NULL;
+    return nullptr;
 }
 
 static void view_progress(Page *page, const Node *line) {
@@ -49,14 +49,14 @@ static void view_progress(Page *page, const Node *line) {
                    NODE_TEXT(line, "progress"));
 }
 
-/* Sets *out_last to the line that ends the answer. It stays NULL if syncd hangs up before. */
+/* Sets *out_last to the line that ends the answer. It stays nullptr if syncd hangs up before. */
 static Error *read_answer(Arena *arena, FILE *stream, Node **out_last) {
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = nullptr;
     size_t capacity = 0;
     for (ssize_t length; (length = getline(&text, &capacity, stream)) > 0;) {
         if (text[length - 1] != '\n')
             break;
-        Node *line = NULL;
+        Node *line = nullptr;
         TRY(error_wrap(json_parse(arena, text, (size_t)length, &line), "syncd's answer"));
         if (!node_find(line, "progress")) {
             *out_last = line;
@@ -64,13 +64,13 @@ static Error *read_answer(Arena *arena, FILE *stream, Node **out_last) {
         }
         view_print(view_progress, line, stderr);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Closes the connection. `file` is -1 if there is none to pass. */
 static Error *exchange(Arena *arena, int connection, const Node *request, int file,
                        Node **out_last) {
-    AUTO_BUFFER Buffer line = {0};
+    AUTO_BUFFER Buffer line = {};
     json_write(&line, request, 0);
     buffer_append_char(&line, '\n');
     /* If this fails, syncd has hung up, and what it said first is still there to read. */
@@ -92,7 +92,7 @@ static Error *connect_to_daemon(const char *folder, int *out_connection) {
             return error_hint(error_from_errno("cannot reach syncd in %s", folder),
                               "This needs root or the user that syncd runs as: try sudo.");
         if (*out_connection >= 0 || !state_lock_is_held(folder))
-            return NULL;
+            return nullptr;
         if (retry == RETRIES_BEFORE_NOTICE)
             output_message("waiting for the syncd that is at work in %s", folder);
         usleep(RETRY_MICROSECONDS);
@@ -108,7 +108,7 @@ static Error *check_child_can_serve(const Command *command, const char *folder) 
     if (access(folder, W_OK) < 0 && errno == EACCES)
         return error_hint(error_from_errno("syncd is not running, and %s is closed to you", folder),
                           "This needs root or the user that syncd runs as: try sudo.");
-    return NULL;
+    return nullptr;
 }
 
 static Error *ask_child(const Command *command, const char *folder, const Node *request, int file,
@@ -122,7 +122,7 @@ static Error *ask_child(const Command *command, const char *folder, const Node *
                                 config_path(command->options[OPTION_CONFIG]),
                                 "--state-dir",
                                 folder,
-                                NULL};
+                                nullptr};
     pid_t child = 0;
     Error *error = process_spawn(&(ChildOptions){.argv = argv},
                                  (int[]){ends[1], ends[1], STDERR_FILENO}, &child);
@@ -141,11 +141,11 @@ static Error *ask_child(const Command *command, const char *folder, const Node *
 }
 
 Error *request_send_file(const Command *command, const Node *request, int file, Node **out_result) {
-    const char *folder = NULL;
+    const char *folder = nullptr;
     TRY(ledger_folder(command, &folder));
     int connection = -1;
     TRY(connect_to_daemon(folder, &connection));
-    Node *last = NULL;
+    Node *last = nullptr;
     if (connection >= 0) {
         TRY(exchange(command->arena, connection, request, file, &last));
     } else {
@@ -159,7 +159,7 @@ Error *request_send_file(const Command *command, const Node *request, int file, 
         return error_new(node_bool(node_find(last, "usage"), false) ? ERROR_USAGE : ERROR_INVALID,
                          "%s", NODE_TEXT(last, "error"));
     *out_result = node_find(last, "result");
-    return NULL;
+    return nullptr;
 }
 
 Error *request_send(const Command *command, const Node *request, Node **out_result) {
@@ -169,18 +169,18 @@ Error *request_send(const Command *command, const Node *request, Node **out_resu
 Error *request_show(const Command *command, const Node *request, View *view, Node **out_result) {
     TRY(request_send(command, request, out_result));
     output_document(command, *out_result, view);
-    return NULL;
+    return nullptr;
 }
 
 Node *request_ping(const Command *command) {
-    const char *folder = NULL;
+    const char *folder = nullptr;
     AUTO_ERROR Error *error = ledger_folder(command, &folder);
     int connection = error ? -1 : local_socket_connect(folder, CONTROL_SOCKET_NAME);
     if (connection < 0)
-        return NULL;
+        return nullptr;
     const struct timeval patience = {.tv_usec = PING_MICROSECONDS};
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    Node *last = NULL;
-    error = exchange(command->arena, connection, request_new(command, "ping", NULL), -1, &last);
+    Node *last = nullptr;
+    error = exchange(command->arena, connection, request_new(command, "ping", nullptr), -1, &last);
     return node_find(last, "result");
 }

@@ -5,17 +5,17 @@
 #include "agent/ctl/command.h"
 #include "agent/view/page.h"
 
-/* `app` may be NULL. */
+/* `app` may be nullptr. */
 Node *request_new(const Command *command, const char *verb, const char *app);
 /* Adds what --revision or --local says. */
-MUST_CHECK Error *request_put_revision(const Command *command, Node *request);
+[[nodiscard]] Error *request_put_revision(const Command *command, Node *request);
 /* Shows progress on stderr, and waits for the result. */
-MUST_CHECK Error *request_send(const Command *command, const Node *request, Node **out_result);
+[[nodiscard]] Error *request_send(const Command *command, const Node *request, Node **out_result);
 /* The same, with an open file that syncd is to read. */
-MUST_CHECK Error *request_send_file(const Command *command, const Node *request, int file,
-                                    Node **out_result);
+[[nodiscard]] Error *request_send_file(const Command *command, const Node *request, int file,
+                                       Node **out_result);
 /* Also prints the result. */
-MUST_CHECK Error *request_show(const Command *command, const Node *request, View *view,
-                               Node **out_result);
-/* The running daemon's answer to a ping, or NULL if it gives none promptly. */
+[[nodiscard]] Error *request_show(const Command *command, const Node *request, View *view,
+                                  Node **out_result);
+/* The running daemon's answer to a ping, or nullptr if it gives none promptly. */
 Node *request_ping(const Command *command);

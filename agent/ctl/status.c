@@ -22,7 +22,7 @@ static Error *read_status(const Command *command, Node **out_status) {
     NODE_EACH (fact, facts)
         if (!text_is_empty(node_text(fact)))
             node_put_string(command->arena, *out_status, fact->key, node_text(fact));
-    return NULL;
+    return nullptr;
 }
 
 static bool all_is_well(const Node *status) {
@@ -34,26 +34,26 @@ static bool all_is_well(const Node *status) {
 
 /* A terminal is redrawn whenever its text changes; a pipe gets each new state once. */
 static Error *print_if_changed(Command command, char **last_shown) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     command.arena = &arena;
-    Node *status = NULL;
+    Node *status = nullptr;
     TRY(read_status(&command, &status));
     AUTO_PAGE Page page = page_for(stdout);
     view_status(&page, status);
     bool redraws = page.width > 0 && !command.json && !text_equal(getenv("TERM"), "dumb");
     const char *shown = redraws ? buffer_text(&page.text) : json_text(&arena, status, 0);
     if (text_equal(shown, *last_shown))
-        return NULL;
+        return nullptr;
     text_replace(last_shown, shown);
     if (redraws)
         printf("%s%s", clear_screen, shown);
     else
         puts(command.json ? shown : buffer_text(&page.text));
-    return fflush(stdout) == 0 ? NULL : error_from_errno("cannot write the output");
+    return fflush(stdout) == 0 ? nullptr : error_from_errno("cannot write the output");
 }
 
 static Error *watch_status(const Command *command) {
-    AUTO_FREE char *last_shown = NULL;
+    AUTO_FREE char *last_shown = nullptr;
     for (;;) {
         TRY(print_if_changed(*command, &last_shown));
         usleep(WATCH_MICROSECONDS);
@@ -63,9 +63,9 @@ static Error *watch_status(const Command *command) {
 Error *verb_status(Command *command) {
     if (command->options[OPTION_WATCH])
         return watch_status(command);
-    Node *status = NULL;
+    Node *status = nullptr;
     TRY(read_status(command, &status));
     output_document(command, status, view_status);
     command->exit_status = all_is_well(status) ? EXIT_SUCCESS : EXIT_FAILURE;
-    return NULL;
+    return nullptr;
 }

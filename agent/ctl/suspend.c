@@ -3,7 +3,7 @@
 #include "agent/view/views.h"
 
 static Error *switch_app(Command *command, const char *verb) {
-    Node *status = NULL;
+    Node *status = nullptr;
     return request_show(command, request_new(command, verb, command->arguments[0]), view_apps,
                         &status);
 }

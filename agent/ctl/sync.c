@@ -5,9 +5,9 @@
 #include "agent/view/views.h"
 
 Error *verb_sync(Command *command) {
-    Node *status = NULL;
+    Node *status = nullptr;
     TRY(request_show(command, request_new(command, "sync", command->arguments[0]), view_apps,
                      &status));
     command->exit_status = status_is_synced(status) ? EXIT_SUCCESS : EXIT_FAILURE;
-    return NULL;
+    return nullptr;
 }

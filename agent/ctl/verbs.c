@@ -230,7 +230,7 @@ const Verb verb_table[] = {
                     "syncctl check --config new.yaml",
         .run = verb_check,
     },
-    {0},
+    {},
 };
 
 Error *verb_find(const char *name, const Verb **out_verb) {
@@ -238,7 +238,7 @@ Error *verb_find(const char *name, const Verb **out_verb) {
     for (const Verb *verb = verb_table; verb->name; verb++) {
         if (text_equal(verb->name, name)) {
             *out_verb = verb;
-            return NULL;
+            return nullptr;
         }
         near_miss_offer(&search, verb->name);
     }

@@ -23,23 +23,23 @@ typedef struct {
 extern const Verb verb_table[];
 
 /* An unknown name is an ERROR_USAGE with a suggestion. */
-MUST_CHECK Error *verb_find(const char *name, const Verb **out_verb);
+[[nodiscard]] Error *verb_find(const char *name, const Verb **out_verb);
 
-MUST_CHECK Error *verb_status(Command *command);
-MUST_CHECK Error *verb_diff(Command *command);
-MUST_CHECK Error *verb_sync(Command *command);
-MUST_CHECK Error *verb_blame(Command *command);
-MUST_CHECK Error *verb_history(Command *command);
-MUST_CHECK Error *verb_rollback(Command *command);
-MUST_CHECK Error *verb_suspend(Command *command);
-MUST_CHECK Error *verb_resume(Command *command);
-MUST_CHECK Error *verb_hold(Command *command);
-MUST_CHECK Error *verb_release(Command *command);
-MUST_CHECK Error *verb_prune(Command *command);
-MUST_CHECK Error *verb_adopt(Command *command);
-MUST_CHECK Error *verb_import(Command *command);
-MUST_CHECK Error *verb_images(Command *command);
-MUST_CHECK Error *verb_report(Command *command);
-MUST_CHECK Error *verb_fleet(Command *command);
-MUST_CHECK Error *verb_check(Command *command);
+[[nodiscard]] Error *verb_status(Command *command);
+[[nodiscard]] Error *verb_diff(Command *command);
+[[nodiscard]] Error *verb_sync(Command *command);
+[[nodiscard]] Error *verb_blame(Command *command);
+[[nodiscard]] Error *verb_history(Command *command);
+[[nodiscard]] Error *verb_rollback(Command *command);
+[[nodiscard]] Error *verb_suspend(Command *command);
+[[nodiscard]] Error *verb_resume(Command *command);
+[[nodiscard]] Error *verb_hold(Command *command);
+[[nodiscard]] Error *verb_release(Command *command);
+[[nodiscard]] Error *verb_prune(Command *command);
+[[nodiscard]] Error *verb_adopt(Command *command);
+[[nodiscard]] Error *verb_import(Command *command);
+[[nodiscard]] Error *verb_images(Command *command);
+[[nodiscard]] Error *verb_report(Command *command);
+[[nodiscard]] Error *verb_fleet(Command *command);
+[[nodiscard]] Error *verb_check(Command *command);
 int verb_build(int argc, char **argv);

@@ -21,7 +21,7 @@ RenderRequest app_render_request(Arena *arena, const App *app, const RenderOrder
         .mirror = source_mirror(app->source),
         .commit = order->commit,
         .folder = order->folder,
-        .previous_commit = order->is_pass ? app->record.revision : NULL,
+        .previous_commit = order->is_pass ? app->record.revision : nullptr,
         .cache = arena_format(arena, "%s/cache", config->state_dir),
         .site_variables = config->variables,
         .memo = app->memo,
@@ -31,7 +31,7 @@ RenderRequest app_render_request(Arena *arena, const App *app, const RenderOrder
 
 static void *start_plain_render(App *app, const RenderOrder *order, RenderCallback *callback,
                                 void *context) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     RenderRequest request = app_render_request(&arena, app, order);
     return render_start(&request, callback, context);
 }
@@ -40,16 +40,16 @@ static void cancel_plain_render(void *job) {
     render_cancel(job);
 }
 
-static const Renderer plain_renderer = {start_plain_render, cancel_plain_render, NULL};
+static const Renderer plain_renderer = {start_plain_render, cancel_plain_render, nullptr};
 
 App *app_new_unlisted(Daemon *daemon, AppRecord *record) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     App *app = NEW(App);
     app->daemon = daemon;
     app->record = *record;
     app->manager = must_format(MANAGER_PREFIX "%s", record->name);
     app->stamp_key = must_strdup(stamp_key_of(&arena, record->name));
-    app->was_known = record->revision != NULL;
+    app->was_known = record->revision != nullptr;
     app->has_looked = record->surveyed;
     app->renderer = &plain_renderer;
     return app;
@@ -57,8 +57,8 @@ App *app_new_unlisted(Daemon *daemon, AppRecord *record) {
 
 App *app_new(Daemon *daemon, AppRecord *record) {
     App *app = app_new_unlisted(daemon, record);
-    vector_push(NULL, &daemon->apps, app);
-    map_put(NULL, &daemon->apps_by_name, app->record.name, app);
+    vector_push(nullptr, &daemon->apps, app);
+    map_put(nullptr, &daemon->apps_by_name, app->record.name, app);
     return app;
 }
 
@@ -98,9 +98,9 @@ void app_move_to(App *app, Cluster *cluster) {
 }
 
 static void free_claims(App *app) {
-    AUTO_VECTOR Vector claims = {0};
+    AUTO_VECTOR Vector claims = {};
     MAP_EACH (slot, &app->claims)
-        vector_push(NULL, &claims, slot->value);
+        vector_push(nullptr, &claims, slot->value);
     VECTOR_EACH (Claim, claim, &claims) {
         claim->doubted = false;
         claim_free(claim);
@@ -111,8 +111,8 @@ static void free_claims(App *app) {
 
 void app_free(App *app) {
     app_stop_work(app);
-    set_renderer(app, &plain_renderer, NULL);
-    app_move_to(app, NULL);
+    set_renderer(app, &plain_renderer, nullptr);
+    app_move_to(app, nullptr);
     free_claims(app);
     if (vector_remove(&app->daemon->apps, app))
         map_remove(&app->daemon->apps_by_name, app->record.name);
@@ -138,7 +138,7 @@ static App *find_or_add(Daemon *daemon, const AppDefinition *definition) {
     if (app)
         return app;
     /* The ledger that knows a parent would know the child too, had it ever run. */
-    const App *parent = config->parent ? daemon_app(daemon, config->parent) : NULL;
+    const App *parent = config->parent ? daemon_app(daemon, config->parent) : nullptr;
     AppRecord record = {
         .name = must_strdup(config->name),
         .surveyed =
@@ -161,7 +161,7 @@ static void doubt_unusual_claims(App *app) {
 
 char *app_impersonation(const AppConfig *config) {
     if (!config->service_account)
-        return NULL;
+        return nullptr;
     return must_format("system:serviceaccount:%s:%s",
                        config->namespace ? config->namespace : "default", config->service_account);
 }
@@ -199,9 +199,9 @@ App *app_put(Daemon *daemon, const AppDefinition *definition) {
 }
 
 static void withdraw_everything(App *app) {
-    AUTO_VECTOR Vector claims = {0};
+    AUTO_VECTOR Vector claims = {};
     MAP_EACH (slot, &app->claims)
-        vector_push(NULL, &claims, slot->value);
+        vector_push(nullptr, &claims, slot->value);
     VECTOR_EACH (Claim, claim, &claims) {
         Standing standing = claim->record.standing;
         if (standing == STANDING_RECOVERED || (standing == STANDING_ENFORCED && !claim->record.uid))
@@ -214,12 +214,12 @@ static void withdraw_everything(App *app) {
 
 void app_undefine(App *app) {
     app_stop_work(app);
-    set_renderer(app, &plain_renderer, NULL);
+    set_renderer(app, &plain_renderer, nullptr);
     render_memo_free(&app->memo);
     error_clear(&app->pass_error);
-    app_set_input_findings(app, &(Vector){0});
-    app->config = NULL;
-    app->source = NULL;
+    app_set_input_findings(app, &(Vector){});
+    app->config = nullptr;
+    app->source = nullptr;
     app->wanted_count = 0;
     if (app->cluster)
         app->cluster->watches_outdated = true;
@@ -240,7 +240,7 @@ bool app_is_within(const App *app, const App *ancestor) {
     for (size_t depth = 0; app && depth <= ancestor->daemon->apps.count; depth++) {
         if (app == ancestor)
             return true;
-        app = app->record.parent ? daemon_app(app->daemon, app->record.parent) : NULL;
+        app = app->record.parent ? daemon_app(app->daemon, app->record.parent) : nullptr;
     }
     return false;
 }
@@ -251,8 +251,8 @@ void app_request_pass(App *app) {
 }
 
 void app_set_input_findings(App *app, const Vector *findings) {
-    Arena arena = {0};
-    Vector copies = {0};
+    Arena arena = {};
+    Vector copies = {};
     VECTOR_EACH (const Finding, finding, findings) {
         Finding *copy = ARENA_NEW(&arena, Finding);
         *copy = *finding;
@@ -289,7 +289,7 @@ bool app_wants(const App *app, const char *key) {
 }
 
 void app_report_progress(App *app, const char *format, ...) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     BUFFER_FORMAT_ARGUMENTS(&text, format);
     DAEMON_NOTIFY(app->daemon, progress, app, buffer_text(&text));
 }

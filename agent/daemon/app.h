@@ -14,7 +14,7 @@ typedef struct {
     const char *commit;
     const char *folder; /* In place of a commit, for `diff --local`. */
     bool is_pass;       /* For a sync: the answer may be `unchanged`, and trailers are wanted. */
-    /* For a diff: render this definition, or for NULL nothing, in place of the app's own. */
+    /* For a diff: render this definition, or for nullptr nothing, in place of the app's own. */
     bool is_preview;
     void *definition;
 } RenderOrder;
@@ -24,7 +24,7 @@ typedef struct {
     /* As render_start(). `unchanged` leaves the app's objects as they are. */
     void *(*start)(App *app, const RenderOrder *order, RenderCallback *callback, void *context);
     void (*cancel)(void *job);
-    /* The app no longer uses this `renderer_context`. May be NULL. */
+    /* The app no longer uses this `renderer_context`. May be nullptr. */
     void (*release)(App *app);
 } Renderer;
 
@@ -35,7 +35,7 @@ typedef struct {
     const AppConfig *config; /* Borrowed until the next app_put(), app_retire() or `app_removed`. */
     Cluster *cluster;
     GitSource *source;
-    const Renderer *renderer; /* NULL: the plain one. */
+    const Renderer *renderer; /* nullptr: the plain one. */
     void *renderer_context;
     /* Its one object comes from a live source: `status` is written too, an object that existed
      * before is never deleted, and its leaves are released as soon as it is retired. */
@@ -47,11 +47,11 @@ struct App {
     AppRecord record;
     char *manager;     /* syncd/<name> */
     char *stamp_key;   /* The annotation that holds its commit. */
-    char *impersonate; /* NULL: the agent's own identity. */
+    char *impersonate; /* nullptr: the agent's own identity. */
 
-    /* `config` and `source` are NULL for an app that is known only from the ledger. It is
+    /* `config` and `source` are nullptr for an app that is known only from the ledger. It is
      * `retired` once it is certain that nothing defines it; a child is not until its parent has
-     * rendered. `cluster` is NULL if that is gone too. */
+     * rendered. `cluster` is nullptr if that is gone too. */
     const AppConfig *config;
     bool retired;
     Cluster *cluster;
@@ -120,21 +120,21 @@ void app_stop_work(App *app);
 App *app_new(Daemon *daemon, AppRecord *record);
 /* The same, but the daemon neither knows nor runs it. */
 App *app_new_unlisted(Daemon *daemon, AppRecord *record);
-/* The user that an app with these settings acts as, for the caller to free; or NULL. */
+/* The user that an app with these settings acts as, for the caller to free; or nullptr. */
 char *app_impersonation(const AppConfig *config);
 void app_free(App *app);
-/* NULL if its cluster is no longer configured. */
+/* nullptr if its cluster is no longer configured. */
 void app_move_to(App *app, Cluster *cluster);
 
 /* Lifts a rollback, fetches and syncs, children included. */
 void app_sync_now(App *app);
 /* Renders and syncs again, because an input other than git has changed. */
 void app_request_pass(App *app);
-/* Stays at `commit` until the source moves. `reason` is NULL for a rollback by a person. */
+/* Stays at `commit` until the source moves. `reason` is nullptr for a rollback by a person. */
 void app_pin(App *app, const char *commit, const char *reason);
 /* Ends a rollback if the source has moved since. */
 void app_follow_source(App *app);
-/* Where a rollback goes by default, or NULL. */
+/* Where a rollback goes by default, or nullptr. */
 const char *app_previous_revision(const App *app, Arena *arena);
 void app_set_suspended(App *app, bool suspended);
 /* Copies the Findings that a renderer has about its inputs, in place of the earlier ones. */

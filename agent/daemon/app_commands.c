@@ -14,9 +14,9 @@ static void wake(App *app) {
 }
 
 static void lift_pin(App *app) {
-    text_replace(&app->record.pinned_revision, NULL);
-    text_replace(&app->record.pinned_over, NULL);
-    text_replace(&app->record.pin_reason, NULL);
+    text_replace(&app->record.pinned_revision, nullptr);
+    text_replace(&app->record.pinned_over, nullptr);
+    text_replace(&app->record.pin_reason, nullptr);
 }
 
 void app_sync_now(App *app) {
@@ -61,7 +61,7 @@ const char *app_previous_revision(const App *app, Arena *arena) {
         else if (has_passed_current)
             return sync->revision;
     }
-    return NULL;
+    return nullptr;
 }
 
 void app_set_suspended(App *app, bool suspended) {

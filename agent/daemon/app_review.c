@@ -23,7 +23,7 @@ bool app_is_suspended(const App *app) {
     for (size_t depth = 0; app && depth <= daemon->apps.count; depth++) {
         if (app->record.suspended)
             return true;
-        app = app->record.parent ? daemon_app(daemon, app->record.parent) : NULL;
+        app = app->record.parent ? daemon_app(daemon, app->record.parent) : nullptr;
     }
     return false;
 }
@@ -55,7 +55,7 @@ static bool awaits_fetch(const App *app) {
 }
 
 static bool needs_pass(const App *app) {
-    const char *commit = takes_passes(app) ? source_commit(app->source) : NULL;
+    const char *commit = takes_passes(app) ? source_commit(app->source) : nullptr;
     return commit && (app->pass_wanted || !text_equal(commit, app->started_for));
 }
 
@@ -65,7 +65,8 @@ bool app_pass_is_due(const App *app) {
 
 /* A commit may change a child's definition along with its files. */
 static bool awaits_parent(const App *app) {
-    const App *parent = app->config->parent ? daemon_app(app->daemon, app->config->parent) : NULL;
+    const App *parent =
+        app->config->parent ? daemon_app(app->daemon, app->config->parent) : nullptr;
     if (!parent || !parent->config || app->record.is_mapping)
         return false;
     return needs_pass(parent) || (!parent->applied_for && pass_is_busy(parent->pass));
@@ -97,7 +98,7 @@ static void advance_unconfigured(App *app) {
 
 void app_advance(App *app) {
     if (app->is_named_by_trailer && app->retired)
-        prune_confirm_absent(app, &(Targets){0});
+        prune_confirm_absent(app, &(Targets){});
     app->is_named_by_trailer = false;
     if (!app->config) {
         advance_unconfigured(app);
@@ -139,8 +140,8 @@ static void add_source_finding(Arena *arena, Vector *findings, const char *messa
 }
 
 static unsigned publish_own_findings(App *app) {
-    AUTO_ARENA Arena arena = {0};
-    Vector findings = {0};
+    AUTO_ARENA Arena arena = {};
+    Vector findings = {};
     VECTOR_EACH (const Finding, finding, &app->input_findings)
         vector_push(&arena, &findings, finding);
     if (app->source && !app->record.is_mapping) {
@@ -161,7 +162,7 @@ static unsigned publish_own_findings(App *app) {
 
 static const char *failure_of(const App *app) {
     const Error *fetch_error =
-        app->source && !app->record.is_mapping ? source_error(app->source) : NULL;
+        app->source && !app->record.is_mapping ? source_error(app->source) : nullptr;
     if (app->cluster && app->cluster->error)
         return app->cluster->error->message;
     if (app->pass_error)
@@ -170,7 +171,7 @@ static const char *failure_of(const App *app) {
         return fetch_error->message;
     if (app->prune_error)
         return app->prune_error->message;
-    return pass_is_busy(app->pass) ? NULL : app->record.pin_reason;
+    return pass_is_busy(app->pass) ? nullptr : app->record.pin_reason;
 }
 
 /* A pass that only confirms the revision in force is no news. */
@@ -218,10 +219,10 @@ static void update_state(App *app) {
         finding_types |= claim->finding_types;
         record->objects += claim->record.standing == STANDING_ENFORCED;
     }
-    AUTO_FREE char *message = NULL;
+    AUTO_FREE char *message = nullptr;
     AppState state = state_of(app, finding_types, &message);
     if (state != record->state || record->changed_at == 0)
-        record->changed_at = time(NULL);
+        record->changed_at = time(nullptr);
     record->state = state;
     text_replace(&record->message, message);
 }

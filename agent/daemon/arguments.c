@@ -27,12 +27,12 @@ const char arguments_help[] =
 
 /* The letters that are missing from getopt_long()'s string only identify long options. */
 static const struct option options[] = {
-    {"config", required_argument, NULL, 'c'},    {"repo", required_argument, NULL, 'r'},
-    {"path", required_argument, NULL, 'p'},      {"kubeconfig", required_argument, NULL, 'k'},
-    {"state-dir", required_argument, NULL, 's'}, {"once", no_argument, NULL, 'o'},
-    {"dry-run", no_argument, NULL, 'd'},         {"serve-stdio", no_argument, NULL, 'S'},
-    {"verbose", no_argument, NULL, 'v'},         {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},         {0},
+    {"config", required_argument, nullptr, 'c'},    {"repo", required_argument, nullptr, 'r'},
+    {"path", required_argument, nullptr, 'p'},      {"kubeconfig", required_argument, nullptr, 'k'},
+    {"state-dir", required_argument, nullptr, 's'}, {"once", no_argument, nullptr, 'o'},
+    {"dry-run", no_argument, nullptr, 'd'},         {"serve-stdio", no_argument, nullptr, 'S'},
+    {"verbose", no_argument, nullptr, 'v'},         {"help", no_argument, nullptr, 'h'},
+    {"version", no_argument, nullptr, 'V'},         {},
 };
 
 static Error *record_option(Arguments *arguments, int letter, const char *word) {
@@ -75,7 +75,7 @@ static Error *record_option(Arguments *arguments, int letter, const char *word) 
     default:
         return error_new(ERROR_USAGE, "unknown option %s", word);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_combination(const Arguments *arguments) {
@@ -86,12 +86,12 @@ static Error *check_combination(const Arguments *arguments) {
         return error_new(ERROR_USAGE, "give --repo or --config, not both");
     if (!no_file->repository && (no_file->path || no_file->kubeconfig))
         return error_new(ERROR_USAGE, "--path and --kubeconfig need --repo");
-    return NULL;
+    return nullptr;
 }
 
 Error *arguments_parse(int argc, char **argv, Arguments *out_arguments) {
     *out_arguments = (Arguments){.mode = RUN_DAEMON};
-    for (int letter; (letter = getopt_long(argc, argv, ":c:vhV", options, NULL)) != -1;)
+    for (int letter; (letter = getopt_long(argc, argv, ":c:vhV", options, nullptr)) != -1;)
         TRY(record_option(out_arguments, letter, argv[optind - 1]));
     if (optind < argc)
         return error_new(ERROR_USAGE,
@@ -106,9 +106,9 @@ Error *arguments_load_config(const Arguments *arguments, Config **out_config) {
     TRY(config_load(config_path(arguments->config_file), out_config));
     const char *folder = arguments->no_file.state_dir;
     if (folder) {
-        AUTO_FREE char *here = folder[0] == '/' ? NULL : get_current_dir_name();
+        AUTO_FREE char *here = folder[0] == '/' ? nullptr : get_current_dir_name();
         Arena *arena = &(*out_config)->arena;
         (*out_config)->state_dir = here ? arena_format(arena, "%s/%s", here, folder) : folder;
     }
-    return NULL;
+    return nullptr;
 }

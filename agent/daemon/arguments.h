@@ -15,6 +15,6 @@ typedef struct {
 
 extern const char arguments_help[];
 
-MUST_CHECK Error *arguments_parse(int argc, char **argv, Arguments *out_arguments);
+[[nodiscard]] Error *arguments_parse(int argc, char **argv, Arguments *out_arguments);
 /* Reads the configuration that they name. It may be called again, for a reload. */
-MUST_CHECK Error *arguments_load_config(const Arguments *arguments, Config **out_config);
+[[nodiscard]] Error *arguments_load_config(const Arguments *arguments, Config **out_config);

@@ -22,7 +22,7 @@ static void copy_identity(Claim *claim, const ObjectId *id) {
     const char *parts[] = {id->group, id->kind, id->namespace, id->name};
     const char **copies[] = {&claim->record.id.group, &claim->record.id.kind,
                              &claim->record.id.namespace, &claim->record.id.name};
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *key = object_key(&arena, id);
     claim->key = must_calloc(2, strlen(key) + 1);
     char *next = stpcpy(claim->key, key) + 1;
@@ -40,7 +40,7 @@ Claim *claim_new(App *app, const ObjectRecord *record) {
     claim->record.uid = must_strdup(record->uid);
     claim->record.revision = must_strdup(record->revision);
     copy_identity(claim, &record->id);
-    map_put(NULL, &app->claims, claim->key, claim);
+    map_put(nullptr, &app->claims, claim->key, claim);
     claim_link(claim);
     return claim;
 }
@@ -67,7 +67,7 @@ void claim_link(Claim *claim) {
     if (!cluster)
         return;
     claim->next = map_get(&cluster->claims, claim->key);
-    map_put(NULL, &cluster->claims, claim->key, claim);
+    map_put(nullptr, &cluster->claims, claim->key, claim);
 }
 
 void claim_unlink(Claim *claim) {
@@ -82,7 +82,7 @@ void claim_unlink(Claim *claim) {
         }
     }
     if (first)
-        map_put(NULL, &cluster->claims, first->key, first);
+        map_put(nullptr, &cluster->claims, first->key, first);
 }
 
 void claim_free(Claim *claim) {
@@ -109,15 +109,15 @@ void claim_forget(Claim *claim) {
 
 Claim *claims_on_object(const Claim *claim) {
     const Cluster *cluster = claim->app->cluster;
-    return cluster ? map_get(&cluster->claims, claim->key) : NULL;
+    return cluster ? map_get(&cluster->claims, claim->key) : nullptr;
 }
 
 Vector claims_in_standing(const App *app, Standing standing) {
-    Vector claims = {0};
+    Vector claims = {};
     MAP_EACH (slot, &app->claims) {
         const Claim *claim = slot->value;
         if (claim->record.standing == standing)
-            vector_push(NULL, &claims, claim);
+            vector_push(nullptr, &claims, claim);
     }
     return claims;
 }
@@ -130,7 +130,7 @@ KubeRef claim_ref(const Claim *claim) {
 
 uint64_t claim_fingerprint(const Claim *claim, const Node *object) {
     bool has_secrets = claim->record.flags & OBJECT_HAS_SECRETS;
-    return live_fingerprint(has_secrets ? &claim->app->daemon->key : NULL, object);
+    return live_fingerprint(has_secrets ? &claim->app->daemon->key : nullptr, object);
 }
 
 void claim_set_findings(Claim *claim, const Vector *findings) {
@@ -149,9 +149,9 @@ void claim_set_findings(Claim *claim, const Vector *findings) {
 }
 
 void claim_set_finding(Claim *claim, FindingType type, const char *message) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Finding finding = {type, object_label(&arena, &claim->record.id), .message = message};
-    Vector findings = {0};
+    Vector findings = {};
     if (message)
         vector_push(&arena, &findings, &finding);
     claim_set_findings(claim, &findings);
@@ -161,7 +161,7 @@ void claim_doubt(Claim *claim) {
     if (claim->doubted || claim->record.standing != STANDING_ENFORCED)
         return;
     claim->doubted = true;
-    vector_push(NULL, &claim->app->doubted, claim);
+    vector_push(nullptr, &claim->app->doubted, claim);
     daemon_review(claim->app->daemon);
 }
 

@@ -58,18 +58,18 @@ void claim_unlink(Claim *claim);
 
 /* The first of the claims on this claim's object; follow `next`. */
 Claim *claims_on_object(const Claim *claim);
-/* Its `kind` is NULL if the cluster does not serve it. */
+/* Its `kind` is nullptr if the cluster does not serve it. */
 KubeRef claim_ref(const Claim *claim);
 /* Vector of Finding. Writes only if they differ from those stored. */
 void claim_set_findings(Claim *claim, const Vector *findings);
 /* Has it compared with the cluster, and repaired, as soon as may be. */
 void claim_doubt(Claim *claim);
-/* The same for one finding about the whole object; a NULL message means none. */
+/* The same for one finding about the whole object; a nullptr message means none. */
 void claim_set_finding(Claim *claim, FindingType type, const char *message);
 /* A Vector on the heap, which the caller clears. */
 Vector claims_in_standing(const App *app, Standing standing);
 /* The object as the ledger has it, with origins. Secrets are hashes. */
-MUST_CHECK Error *claim_tree(const Claim *claim, Arena *arena, Node **out_object);
+[[nodiscard]] Error *claim_tree(const Claim *claim, Arena *arena, Node **out_object);
 uint64_t claim_fingerprint(const Claim *claim, const Node *object);
 /* For a Viewpoint, whose context is the first claim on the object. */
 bool claim_has_withdrawn(void *context, const char *manager);

@@ -30,7 +30,7 @@ Cluster *cluster_put(Daemon *daemon, const char *name, const KubeconfigSource *s
     cluster->discovery = kube_discovery_new(cluster->client);
     cluster->follower = follower_new(cluster->client, cluster->discovery);
     kube_client_guard_writes(cluster->client, may_write, daemon);
-    vector_push(NULL, &daemon->clusters, cluster);
+    vector_push(nullptr, &daemon->clusters, cluster);
     return cluster;
 }
 
@@ -53,7 +53,7 @@ void cluster_free(Cluster *cluster) {
 
 static void on_refreshed(void *context, Error *error) {
     Cluster *cluster = context;
-    cluster->refresh = NULL;
+    cluster->refresh = nullptr;
     cluster->is_being_tried = false;
     cluster->watches_outdated = true;
     cluster_set_error(cluster, error);
@@ -79,9 +79,9 @@ void cluster_try_again(Cluster *cluster) {
 
 void cluster_set_error(Cluster *cluster, Error *error) {
     if (error && !cluster->error)
-        log_warning(NULL, "cluster %s: %s", cluster->name, error->message);
+        log_warning(nullptr, "cluster %s: %s", cluster->name, error->message);
     if (!error && cluster->error)
-        log_info(NULL, "cluster %s answers again", cluster->name);
+        log_info(nullptr, "cluster %s answers again", cluster->name);
     /* The first message stands while the fault lasts, so that retries write nothing to disk. */
     if (error && cluster->error && error->kind == cluster->error->kind) {
         error_free(error);

@@ -13,7 +13,7 @@ struct Cluster {
     KubeClient *client;
     KubeDiscovery *discovery;
     Follower *follower;
-    Error *error; /* Why it cannot be used just now, or NULL. */
+    Error *error; /* Why it cannot be used just now, or nullptr. */
     Map claims;   /* Object key to the first Claim on that object. */
 
     Arena crd_arena;
@@ -47,9 +47,9 @@ void cluster_try_again(Cluster *cluster);
 bool cluster_is_down(const Cluster *cluster);
 /* Its part in a review. */
 void cluster_advance(Cluster *cluster);
-/* Takes over `error`, which says why the cluster cannot be used, or is NULL once it can. */
+/* Takes over `error`, which says why the cluster cannot be used, or is nullptr once it can. */
 void cluster_set_error(Cluster *cluster, Error *error);
-/* The kind in that version, else in the one that the server prefers, else NULL. */
+/* The kind in that version, else in the one that the server prefers, else nullptr. */
 const KubeKind *cluster_kind(const Cluster *cluster, const ObjectId *id, const char *version);
 /* The wait before a request to a cluster is tried again. */
 uint64_t cluster_retry_delay(unsigned failures);

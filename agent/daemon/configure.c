@@ -19,7 +19,7 @@ static void put_sources(Daemon *daemon, const Config *config) {
             continue;
         }
         source = source_new(&daemon->source_host, settings);
-        vector_push(NULL, &daemon->sources, source);
+        vector_push(nullptr, &daemon->sources, source);
         if (daemon->mode != RUN_REQUEST)
             source_fetch_now(source);
     }
@@ -32,12 +32,12 @@ static void put_apps(Daemon *daemon, const Config *config) {
             .cluster = daemon_cluster(daemon, settings->cluster),
             .source = daemon_source(daemon, settings->source),
         };
-        renderer_choose(daemon, &definition, NULL);
+        renderer_choose(daemon, &definition, nullptr);
         app_put(daemon, &definition);
     }
     expansions_configure(daemon);
     VECTOR_EACH (App, app, &daemon->apps) {
-        const App *parent = app->record.parent ? daemon_app(daemon, app->record.parent) : NULL;
+        const App *parent = app->record.parent ? daemon_app(daemon, app->record.parent) : nullptr;
         bool may_be_child = parent && !(parent->config && !parent->config->expand);
         if (!may_be_child && !config_app(config, app->record.name))
             app_retire(app);
@@ -52,7 +52,7 @@ void configure_apps(Daemon *daemon) {
 static void remove_unconfigured(Daemon *daemon, const Config *old, const Config *config) {
     VECTOR_EACH (const SourceConfig, settings, &old->sources) {
         GitSource *source =
-            config_source(config, settings->name) ? NULL : daemon_source(daemon, settings->name);
+            config_source(config, settings->name) ? nullptr : daemon_source(daemon, settings->name);
         VECTOR_EACH (App, app, &daemon->apps)
             if (source && app->source == source)
                 app_undefine(app);
@@ -60,15 +60,16 @@ static void remove_unconfigured(Daemon *daemon, const Config *old, const Config 
             git_source_free(source);
     }
     VECTOR_EACH (const ClusterConfig, settings, &old->clusters) {
-        Cluster *cluster =
-            config_cluster(config, settings->name) ? NULL : daemon_cluster(daemon, settings->name);
+        Cluster *cluster = config_cluster(config, settings->name)
+                               ? nullptr
+                               : daemon_cluster(daemon, settings->name);
         if (!cluster)
             continue;
         VECTOR_EACH (App, app, &daemon->apps) {
             if (app->cluster != cluster)
                 continue;
             app_undefine(app);
-            app_move_to(app, NULL);
+            app_move_to(app, nullptr);
         }
         cluster_free(cluster);
     }

@@ -28,18 +28,18 @@ Cluster *daemon_cluster(const Daemon *daemon, const char *name) {
     VECTOR_EACH (Cluster, cluster, &daemon->clusters)
         if (text_equal(cluster->name, name))
             return cluster;
-    return NULL;
+    return nullptr;
 }
 
 GitSource *daemon_source(const Daemon *daemon, const char *name) {
     VECTOR_EACH (GitSource, source, &daemon->sources)
         if (text_equal(source_config(source)->name, name))
             return source;
-    return NULL;
+    return nullptr;
 }
 
 void daemon_observe(Daemon *daemon, const DaemonObserver *observer) {
-    vector_push(NULL, &daemon->observers, observer);
+    vector_push(nullptr, &daemon->observers, observer);
 }
 
 void daemon_unobserve(Daemon *daemon, const DaemonObserver *observer) {
@@ -84,7 +84,7 @@ static void try_to_start(void *context) {
  * ledger, as it would after a power cut. */
 static void halt(Daemon *daemon, Error *fault) {
     if (!daemon->fault || !text_equal(daemon->fault->message, fault->message))
-        log_error(NULL, "%s", fault->message);
+        log_error(nullptr, "%s", fault->message);
     error_free(daemon->fault);
     daemon->fault = fault;
     stop_engine(daemon);
@@ -94,7 +94,7 @@ static void halt(Daemon *daemon, Error *fault) {
 
 bool daemon_commit(Daemon *daemon) {
     timer_stop(&daemon->commit_timer);
-    AUTO_ERROR Error *error = daemon->store ? store_commit(daemon->store) : NULL;
+    AUTO_ERROR Error *error = daemon->store ? store_commit(daemon->store) : nullptr;
     if (error)
         daemon_review(daemon);
     return daemon->store && !error;
@@ -239,17 +239,17 @@ Error *daemon_start(Daemon *daemon) {
     }
     if (error) {
         halt(daemon, error);
-        return NULL;
+        return nullptr;
     }
     if (daemon->fault)
-        log_info(NULL, "the ledger can be used again");
+        log_info(nullptr, "the ledger can be used again");
     error_clear(&daemon->fault);
     if (daemon->mode == RUN_DAEMON)
         timer_start(&daemon->start_timer, FIRST_FETCH_PATIENCE, on_tired_of_fetching, daemon);
     daemon->has_started = true;
     daemon_review(daemon);
     DAEMON_NOTIFY(daemon, started);
-    return NULL;
+    return nullptr;
 }
 
 Daemon *daemon_new(Config *config, RunMode mode, bool dry) {

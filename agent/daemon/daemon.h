@@ -21,7 +21,7 @@ typedef enum {
     RUN_REQUEST, /* Does only what it is asked; apps write nothing until app_sync_now(). */
 } RunMode;
 
-/* Any callback may be NULL. None may free an app or stop the daemon: use a Timer for that. */
+/* Any callback may be nullptr. None may free an app or stop the daemon: use a Timer for that. */
 typedef struct {
     /* Its record, findings or holds have changed. */
     void (*app_changed)(void *context, App *app);
@@ -52,7 +52,7 @@ struct Daemon {
     bool dry;               /* The ledger is a scratch copy, and nothing is written to a cluster. */
     bool standby;           /* Another agent leads: apps render, and write nothing. */
     const KubeLease *lease; /* With an election, no write leaves unless this is held. */
-    Store *store;           /* NULL while halted. */
+    Store *store;           /* nullptr while halted. */
     Error *fault;           /* Why it is halted. A daemon keeps trying to start again. */
     SecretKey key;
     Vector clusters; /* Cluster */
@@ -77,7 +77,7 @@ struct Daemon {
 Daemon *daemon_new(Config *config, RunMode mode, bool dry);
 /* Locks the state folder (unless dry), opens the ledger and sets the apps going. In RUN_DAEMON,
  * trouble with the disk is no error: the daemon halts with a `fault` and keeps trying. */
-MUST_CHECK Error *daemon_start(Daemon *daemon);
+[[nodiscard]] Error *daemon_start(Daemon *daemon);
 /* Commits the ledger and frees everything. */
 void daemon_free(Daemon *daemon);
 
@@ -91,7 +91,7 @@ bool daemon_is_at_rest(const Daemon *daemon);
 /* Makes the ledger's writes durable now. On false the daemon halts on the loop's next turn. */
 bool daemon_commit(Daemon *daemon);
 
-/* These return NULL for an unknown name. */
+/* These return nullptr for an unknown name. */
 App *daemon_app(const Daemon *daemon, const char *name);
 Cluster *daemon_cluster(const Daemon *daemon, const char *name);
 GitSource *daemon_source(const Daemon *daemon, const char *name);
@@ -103,5 +103,5 @@ void daemon_unobserve(Daemon *daemon, const DaemonObserver *observer);
     do {                                                                                           \
         VECTOR_EACH (const DaemonObserver, observer, &(daemon)->observers)                         \
             if (observer->handlers->event)                                                         \
-                observer->handlers->event(observer->context, ##__VA_ARGS__);                       \
+                observer->handlers->event(observer->context __VA_OPT__(, ) __VA_ARGS__);           \
     } while (0)

@@ -35,7 +35,7 @@ typedef struct {
 
 /* Takes over `error`. */
 static int report_failure(Error *error) {
-    log_error(NULL, "%s", error->message);
+    log_error(nullptr, "%s", error->message);
     int exit_status = error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
     error_free(error);
     return exit_status;
@@ -53,14 +53,14 @@ static void end(Program *program, int exit_status) {
     service_finish(program->service, on_service_finished, program);
 }
 
-static int on_signal(UNUSED sd_event_source *source, const struct signalfd_siginfo *signal,
-                     void *context) {
+static int on_signal([[maybe_unused]] sd_event_source *source,
+                     const struct signalfd_siginfo *signal, void *context) {
     Program *program = context;
     bool is_daemon = program->arguments.mode == RUN_DAEMON;
     if (signal->ssi_signo != SIGHUP || !is_daemon) {
         end(program, is_daemon ? EXIT_SUCCESS : EXIT_FAILURE);
     } else if (!program->is_ending) {
-        Config *config = NULL;
+        Config *config = nullptr;
         Error *error = arguments_load_config(&program->arguments, &config);
         control_interrupt_jobs(program->control);
         service_reload(program->service, error, config);
@@ -76,17 +76,17 @@ static Error *catch_signals(Program *program) {
     sigemptyset(&blocked);
     for (size_t i = 0; i < ARRAY_LENGTH(caught); i++) {
         sigaddset(&blocked, caught[i]);
-        sigprocmask(SIG_BLOCK, &blocked, NULL);
+        sigprocmask(SIG_BLOCK, &blocked, nullptr);
         if (sd_event_add_signal(event_loop(), &program->signals[i], caught[i], on_signal, program) <
             0)
             return error_new(ERROR_SYSTEM, "cannot wait for signals");
     }
-    return NULL;
+    return nullptr;
 }
 
 static void on_diff(void *context, Error *error, Node *diff) {
     Program *program = context;
-    program->diff = NULL;
+    program->diff = nullptr;
     if (error) {
         end(program, report_failure(error));
         return;
@@ -101,9 +101,9 @@ static void end_sync_if_at_rest(void *context) {
     if (program->is_ending || daemon->standby || !daemon_is_at_rest(daemon) ||
         !daemon_commit(daemon))
         return;
-    AUTO_ARENA Arena arena = {0};
-    Node *status = NULL;
-    Error *error = store_status(daemon->store, &arena, NULL, false, &status);
+    AUTO_ARENA Arena arena = {};
+    Node *status = nullptr;
+    Error *error = store_status(daemon->store, &arena, nullptr, false, &status);
     if (error) {
         end(program, report_failure(error));
         return;
@@ -129,7 +129,7 @@ static void begin_work(void *context, Error *error) {
     if (error) {
         end(program, report_failure(error));
     } else if (program->arguments.dry_run) {
-        program->diff = diff_start(program->daemon, &(DiffOrder){0}, on_diff, program);
+        program->diff = diff_start(program->daemon, &(DiffOrder){}, on_diff, program);
     } else if (program->arguments.mode == RUN_REQUEST) {
         control_serve(program->control, dup(STDIN_FILENO), on_request_served, program);
     } else if (program->arguments.mode == RUN_DAEMON) {
@@ -142,7 +142,7 @@ static Error *start(Program *program) {
                                            .stopping = end_if_halted};
     static const DaemonHandlers diffing = {.stopping = end_if_halted};
     const Arguments *arguments = &program->arguments;
-    AUTO_CONFIG Config *config = NULL;
+    AUTO_CONFIG Config *config = nullptr;
     TRY(arguments_load_config(arguments, &config));
     TRY(become_owner_of(config->state_dir));
     TRY(catch_signals(program));
@@ -185,7 +185,7 @@ static int run(Program *program) {
 int main(int argc, char **argv) {
     if (argc == 3 && text_equal(argv[1], "--worker"))
         return worker_main(argv[2]);
-    Program program = {0};
+    Program program = {};
     Error *error = arguments_parse(argc, argv, &program.arguments);
     if (error)
         return report_failure(error_hint(error, "Run \"syncd --help\" for examples."));

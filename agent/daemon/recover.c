@@ -8,7 +8,7 @@
 #include "transform/base/text.h"
 
 static void recover_claim(App *app, const KubeKind *kind, const Node *metadata, const Node *entry) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *api_version = NODE_TEXT(entry, "apiVersion");
     const char *slash = strchr(api_version, '/');
     ObjectRecord record = {
@@ -39,7 +39,7 @@ static void on_object(void *context, const KubeKind *kind, Node *object) {
 
 static void on_surveyed(void *context, Error *error, bool complete, bool met_forbidden) {
     Cluster *cluster = context;
-    cluster->survey = NULL;
+    cluster->survey = nullptr;
     cluster->is_restricted |= met_forbidden;
     bool needs_namespaces = met_forbidden && !cluster->survey_is_narrow;
     VECTOR_EACH (App, app, &cluster->surveyed_apps) {
@@ -65,7 +65,7 @@ static bool needs_survey(const App *app) {
 void recover_advance(Cluster *cluster) {
     if (cluster->survey)
         return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     SurveyQuery query = {.label_selector = MANAGED_SELECTOR};
     VECTOR_EACH (App, app, &cluster->daemon->apps) {
         if (app->cluster != cluster || !needs_survey(app))
@@ -73,7 +73,7 @@ void recover_advance(Cluster *cluster) {
         /* Where listing is restricted, the app's render says which namespaces to try. */
         if (!cluster->is_restricted ||
             pass_namespaces(app->pass, &arena, &query.fallback_namespaces))
-            vector_push(NULL, &cluster->surveyed_apps, app);
+            vector_push(nullptr, &cluster->surveyed_apps, app);
     }
     if (cluster->surveyed_apps.count == 0)
         return;

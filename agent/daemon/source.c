@@ -24,7 +24,7 @@ enum {
 struct SourceImport {
     int file;
     char *name;
-    SourceImportCallback *callback; /* NULL once it is cancelled. */
+    SourceImportCallback *callback; /* nullptr once it is cancelled. */
     void *context;
 };
 
@@ -82,7 +82,7 @@ static void take_config(GitSource *source, const SourceConfig *config) {
     free(source->commit);
     source->commit =
         store_source_revision(source->host->store, config->name,
-                              source_is_forward_only(config) ? NULL : source->identity);
+                              source_is_forward_only(config) ? nullptr : source->identity);
 }
 
 GitSource *source_new(const SourceHost *host, const SourceConfig *config) {
@@ -116,9 +116,9 @@ void git_source_free(GitSource *source) {
     worker_drop_spare();
     timer_stop(&source->timer);
     if (source->import)
-        vector_push(NULL, &source->imports, source->import);
+        vector_push(nullptr, &source->imports, source->import);
     VECTOR_EACH (SourceImport, import, &source->imports)
-        import_end(import, error_new(ERROR_TRANSIENT, "the source was closed"), NULL, false);
+        import_end(import, error_new(ERROR_TRANSIENT, "the source was closed"), nullptr, false);
     vector_clear(&source->imports);
     arena_free(&source->notes_arena);
     error_free(source->error);
@@ -191,7 +191,7 @@ static bool take_commit(GitSource *source, const FetchResult *result) {
         return false;
     source->bytes_received += result->bytes_received;
     if (result->rebuilt)
-        log_warning(NULL, "source %s: its mirror was damaged, and is rebuilt",
+        log_warning(nullptr, "source %s: its mirror was damaged, and is rebuilt",
                     source->config->name);
     if (text_equal(source->commit, result->commit))
         return result->rebuilt;
@@ -200,20 +200,21 @@ static bool take_commit(GitSource *source, const FetchResult *result) {
     if (!source->host->dry)
         store_set_source_revision(source->host->store, source->config->name, source->identity,
                                   source->commit);
-    log_info(NULL, "source %s: at %.7s, %s", source->config->name, source->commit, result->subject);
+    log_info(nullptr, "source %s: at %.7s, %s", source->config->name, source->commit,
+             result->subject);
     return true;
 }
 
 static bool take_notes(GitSource *source, const Vector *notes) {
     bool changed = notes->count != source->notes.count;
-    Arena arena = {0};
-    Vector copies = {0};
+    Arena arena = {};
+    Vector copies = {};
     VECTOR_EACH (const char, note, notes) {
         vector_push(&arena, &copies, arena_strdup(&arena, note));
         if (vector_contains_text(&source->notes, note))
             continue;
         changed = true;
-        log_warning(NULL, "source %s: %s", source->config->name, note);
+        log_warning(nullptr, "source %s: %s", source->config->name, note);
     }
     arena_free(&source->notes_arena);
     source->notes_arena = arena;
@@ -227,18 +228,18 @@ static bool take_error(GitSource *source, Error *error) {
     /* A refusal will be the same in a moment, and a server may lock out those who insist. */
     bool may_pass = error && (error->kind == ERROR_TRANSIENT || error->kind == ERROR_SYSTEM);
     source->failures = may_pass ? source->failures + 1 : 0;
-    if (text_equal(error ? error->message : NULL, earlier ? earlier->message : NULL))
+    if (text_equal(error ? error->message : nullptr, earlier ? earlier->message : nullptr))
         return false;
     if (error)
-        log_warning(NULL, "source %s: %s", source->config->name, error->message);
+        log_warning(nullptr, "source %s: %s", source->config->name, error->message);
     else
-        log_info(NULL, "source %s: works again", source->config->name);
+        log_info(nullptr, "source %s: works again", source->config->name);
     return true;
 }
 
 static void on_polled(void *context, Error *error, const FetchResult *result) {
     GitSource *source = context;
-    source->fetch = NULL;
+    source->fetch = nullptr;
     bool is_news = source->answers_request || source->is_repair;
     source->answers_request = false;
     is_news |= take_error(source, error);
@@ -246,7 +247,7 @@ static void on_polled(void *context, Error *error, const FetchResult *result) {
         is_news = true;
     else
         worker_drop_spare();
-    is_news |= take_notes(source, result ? &result->notes : &(Vector){0});
+    is_news |= take_notes(source, result ? &result->notes : &(Vector){});
     schedule(source);
     if (is_news)
         source->host->fetched(source->host->context, source);
@@ -256,7 +257,7 @@ static void on_polled(void *context, Error *error, const FetchResult *result) {
 static void on_imported(void *context, Error *error, const FetchResult *result) {
     GitSource *source = context;
     SourceImport *import = TAKE(source->import);
-    source->fetch = NULL;
+    source->fetch = nullptr;
     bool moved = result && !text_equal(result->commit, source->commit);
     take_commit(source, result);
     if (moved) {
@@ -271,7 +272,7 @@ static void on_imported(void *context, Error *error, const FetchResult *result) 
 
 static void begin_fetch(void *context) {
     GitSource *source = context;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     FetchRequest request = make_request(source, &arena);
     bool needs_stamps = !source->commit && !source->config->allow_rewind &&
                         (source_is_forward_only(source->config) || source->imports.count > 0);
@@ -317,7 +318,7 @@ void source_reconfigure(GitSource *source, const SourceConfig *config) {
     /* What is under way follows the old rules. */
     fetch_cancel(TAKE(source->fetch));
     if (source->import)
-        vector_push(NULL, &source->imports, TAKE(source->import));
+        vector_push(nullptr, &source->imports, TAKE(source->import));
     source_fetch_now(source);
 }
 
@@ -325,7 +326,7 @@ SourceImport *source_import(GitSource *source, int file, const char *name,
                             SourceImportCallback *callback, void *context) {
     SourceImport *import = NEW(SourceImport);
     *import = (SourceImport){fcntl(file, F_DUPFD_CLOEXEC, 0), must_strdup(name), callback, context};
-    vector_push(NULL, &source->imports, import);
+    vector_push(nullptr, &source->imports, import);
     schedule(source);
     return import;
 }
@@ -338,24 +339,24 @@ void source_refuse_imports(GitSource *source, const Error *cause) {
             error_hint(error_as(error_copy(cause), ERROR_TRANSIENT),
                        "Nothing was imported: a first bundle is checked against the commits "
                        "in the cluster, so that it cannot move the site back.");
-        import_end(import, error, NULL, false);
+        import_end(import, error, nullptr, false);
     }
 }
 
 void source_import_cancel(SourceImport *import) {
     if (import)
-        import->callback = NULL;
+        import->callback = nullptr;
 }
 
 static void on_looked_up(void *context, Error *error, const FetchResult *result) {
     const SourceLookup lookup = *(SourceLookup *)context;
     free(context);
-    lookup.callback(lookup.context, error, result ? result->commit : NULL);
+    lookup.callback(lookup.context, error, result ? result->commit : nullptr);
 }
 
 static SourceLookup *start_lookup(GitSource *source, const char *revision, bool only_reached,
                                   SourceLookupCallback *callback, void *context) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     FetchRequest request = make_request(source, &arena);
     request.revision = revision;
     request.only_reached = only_reached;

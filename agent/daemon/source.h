@@ -30,9 +30,9 @@ void git_source_free(GitSource *source);
 
 const SourceConfig *source_config(const GitSource *source);
 const char *source_mirror(const GitSource *source);
-/* The last commit accepted, or NULL. */
+/* The last commit accepted, or nullptr. */
 const char *source_commit(const GitSource *source);
-/* Why the last fetch failed, or NULL. */
+/* Why the last fetch failed, or nullptr. */
 const Error *source_error(const GitSource *source);
 /* Strings for status. */
 const Vector *source_notes(const GitSource *source);
@@ -46,27 +46,27 @@ bool source_is_fetching(const GitSource *source);
 void source_report_damage(GitSource *source);
 
 typedef struct SourceImport SourceImport;
-/* Owns `error`, and borrows `result`, which is NULL after an error. The handle is gone by now. */
+/* Owns `error`, and borrows `result`, which is nullptr after one. The handle is gone by now. */
 typedef void SourceImportCallback(void *context, Error *error, const FetchResult *result,
                                   bool moved);
 /* Takes in an open bundle, which the caller may close at once. `fetched` comes before the callback.
  * If the source is freed first, the callback gets an error. */
 SourceImport *source_import(GitSource *source, int file, const char *name,
                             SourceImportCallback *callback, void *context);
-/* The import goes on, but the callback is not called. NULL is accepted. */
+/* The import goes on, but the callback is not called. nullptr is accepted. */
 void source_import_cancel(SourceImport *import);
 
 typedef struct SourceLookup SourceLookup;
 /* Owns `error`. The handle is gone by now. */
 typedef void SourceLookupCallback(void *context, Error *error, const char *commit);
-/* Finds the commit that a revision's text names, without moving the source. For NULL, that is
+/* Finds the commit that a revision's text names, without moving the source. For nullptr, that is
  * the commit to which a fetch would move it. */
 SourceLookup *source_look_up(GitSource *source, const char *revision,
                              SourceLookupCallback *callback, void *context);
 /* Finds a commit in the history of the accepted one; else ERROR_NOT_FOUND. It fetches nothing. */
 SourceLookup *source_look_back(GitSource *source, const char *commit,
                                SourceLookupCallback *callback, void *context);
-/* NULL is accepted. A lookup may outlive its source. */
+/* nullptr is accepted. A lookup may outlive its source. */
 void source_lookup_cancel(SourceLookup *lookup);
 
 /* Fails the imports that wait for `stamped`, when a cluster cannot be asked. */

@@ -13,14 +13,14 @@
 static Error *load_key(Daemon *daemon) {
     AUTO_FREE char *path = must_format("%s/hash.key", daemon->config->state_dir);
     SecretKey *key = &daemon->key;
-    AUTO_BUFFER Buffer stored = {0};
+    AUTO_BUFFER Buffer stored = {};
     AUTO_ERROR Error *error = file_read(path, sizeof key->bytes, &stored);
     if (!error && stored.length == sizeof key->bytes) {
         memcpy(key->bytes, stored.data, sizeof key->bytes);
-        return NULL;
+        return nullptr;
     }
     arc4random_buf(key->bytes, sizeof key->bytes);
-    return daemon->dry ? NULL : file_replace(path, key->bytes, sizeof key->bytes, 0600);
+    return daemon->dry ? nullptr : file_replace(path, key->bytes, sizeof key->bytes, 0600);
 }
 
 static Error *open_ledger(Daemon *daemon) {
@@ -30,7 +30,7 @@ static Error *open_ledger(Daemon *daemon) {
         is_damaged ? error_copy(daemon->fault) : store_open(folder, STORE_WRITE, &daemon->store);
     if (!error || error->kind != ERROR_CORRUPT)
         return TAKE(error);
-    log_error(NULL, "%s\n  It is set aside as state.db.corrupt, and rebuilt from the cluster.",
+    log_error(nullptr, "%s\n  It is set aside as state.db.corrupt, and rebuilt from the cluster.",
               error->message);
     TRY(store_set_aside(folder));
     return store_open(folder, STORE_WRITE, &daemon->store);
@@ -68,7 +68,7 @@ static void load_claim(void *context, const char *app_name, const ObjectRecord *
 
 static void load_findings(App *app) {
     Store *store = app->daemon->store;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Vector own = store_findings(store, &arena, app->record.name, FINDINGS_OF_APP);
     app->findings_digest = findings_digest(&own);
     if (store_findings(store, &arena, app->record.name, FINDINGS_OF_EVERYTHING).count == own.count)

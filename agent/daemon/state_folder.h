@@ -4,6 +4,6 @@
 #include "agent/daemon/daemon.h"
 
 /* Sets the daemon's `lock`, `store` and `key`. A damaged ledger is set aside for a new one. */
-MUST_CHECK Error *state_folder_open(Daemon *daemon);
+[[nodiscard]] Error *state_folder_open(Daemon *daemon);
 /* Makes an App, with its claims and holds, of each that the ledger has. */
-MUST_CHECK Error *state_folder_load(Daemon *daemon);
+[[nodiscard]] Error *state_folder_load(Daemon *daemon);

@@ -39,19 +39,19 @@ static void end(Survey *survey, Error *error) {
 }
 
 static void on_nothing_to_list(void *context) {
-    end(context, NULL);
+    end(context, nullptr);
 }
 
-static void on_listed(void *context, UNUSED KubeEvent event, Node *object) {
+static void on_listed(void *context, [[maybe_unused]] KubeEvent event, Node *object) {
     const Part *part = context;
     part->survey->on_object(part->survey->context, part->kind, object);
 }
 
 static void on_part_ended(void *context, KubeFault fault, const Error *error,
-                          UNUSED const char *version) {
+                          [[maybe_unused]] const char *version) {
     Part *part = context;
     Survey *survey = part->survey;
-    part->list = NULL;
+    part->list = nullptr;
     if (fault == KUBE_UNREACHABLE || fault == KUBE_BAD_CONFIG || fault == KUBE_UNAUTHORIZED ||
         fault == KUBE_THROTTLED) {
         end(survey, error_copy(error));
@@ -67,7 +67,7 @@ static void on_part_ended(void *context, KubeFault fault, const Error *error,
                 start_part(survey, part->kind, namespace);
     }
     if (--survey->outstanding == 0)
-        end(survey, NULL);
+        end(survey, nullptr);
 }
 
 static void start_part(Survey *survey, const KubeKind *kind, const char *namespace) {
@@ -108,7 +108,7 @@ Survey *survey_start(KubeClient *client, const KubeDiscovery *discovery, const S
         .on_object = on_object,
         .on_end = on_end,
         .context = context,
-        .complete = !kube_discovery_is_partial(discovery, NULL),
+        .complete = !kube_discovery_is_partial(discovery, nullptr),
     };
     survey->query = copy_query(&survey->arena, query);
     Vector kinds =

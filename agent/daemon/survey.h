@@ -8,7 +8,7 @@ typedef struct Survey Survey;
 
 /* Copied. Events, and kinds that cannot be both listed and deleted, are left out. */
 typedef struct {
-    const char *label_selector; /* NULL: all. */
+    const char *label_selector; /* nullptr: all. */
     const char *namespace;      /* If set, only namespaced kinds, and only there. */
     Vector
         fallback_namespaces; /* Strings: where to look for a kind that is forbidden as a whole. */
@@ -24,5 +24,5 @@ typedef void SurveyCallback(void *context, Error *error, bool complete, bool met
 /* `discovery` must be loaded. */
 Survey *survey_start(KubeClient *client, const KubeDiscovery *discovery, const SurveyQuery *query,
                      SurveyObjectCallback *on_object, SurveyCallback *on_end, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void survey_cancel(Survey *survey);

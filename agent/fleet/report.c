@@ -19,7 +19,7 @@ static void trim_app(Arena *arena, Node *app) {
 }
 
 Node *report_from_status(Arena *arena, const char *site, Node *status) {
-    Node *report = node_new(arena, NODE_MAP, NULL);
+    Node *report = node_new(arena, NODE_MAP, nullptr);
     node_put_int(arena, report, "format", REPORT_FORMAT);
     node_put_string(arena, report, "site", site);
     node_put_string(arena, report, "version", SYNCD_VERSION);
@@ -34,5 +34,5 @@ Node *report_from_status(Arena *arena, const char *site, Node *status) {
 }
 
 void report_stamp(Arena *arena, Node *report) {
-    node_put_time(arena, report, "generatedAt", time(NULL));
+    node_put_time(arena, report, "generatedAt", time(nullptr));
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 static const char *const worst_first[] = {
-    "Failed", "OutOfSync", "Unreadable", "Unknown", "Progressing", "Suspended", "Synced", NULL,
+    "Failed", "OutOfSync", "Unreadable", "Unknown", "Progressing", "Suspended", "Synced", nullptr,
 };
 
 static const char *state_of(const Node *app_or_site) {
@@ -38,13 +38,13 @@ static int64_t finding_count(const Node *app) {
 /* Keeps the first line, cut between characters. */
 static void put_short(Arena *arena, Node *map, const char *key, const char *text, size_t limit) {
     size_t length = utf8_prefix(text, MIN(strcspn(text, "\n"), limit));
-    AUTO_BUFFER Buffer safe = {0};
+    AUTO_BUFFER Buffer safe = {};
     text_append_printable(&safe, text, length);
     node_put_string(arena, map, key, buffer_text(&safe));
 }
 
 static const Node *worst_app(const Node *apps) {
-    const Node *worst = NULL;
+    const Node *worst = nullptr;
     NODE_EACH (app, apps) {
         int worse_by = worst ? rank_of(worst) - rank_of(app) : 1;
         if (worse_by > 0 || (worse_by == 0 && finding_count(app) > finding_count(worst)))
@@ -83,14 +83,14 @@ static int64_t list_apps(Arena *arena, Node *list, const Node *apps) {
     return findings;
 }
 
-/* `report` is NULL for one that could not be read. */
+/* `report` is nullptr for one that could not be read. */
 static void add_site(FleetSummary *fleet, const char *from, const Node *report,
                      const char *message) {
     Arena *arena = fleet->arena;
     const Node *apps = node_find(report, "apps");
     const Node *worst = worst_app(apps);
     const char *name = NODE_TEXT(report, "site");
-    Node *site = node_new(arena, NODE_MAP, NULL);
+    Node *site = node_new(arena, NODE_MAP, nullptr);
     put_short(arena, site, "site", *name ? name : from, LONGEST_NAME);
     put_short(arena, site, "from", from, LONGEST_MESSAGE);
     node_put_string(arena, site, "state", report ? state_of(worst) : "Unreadable");
@@ -98,14 +98,14 @@ static void add_site(FleetSummary *fleet, const char *from, const Node *report,
     put_short(arena, site, "generatedAt", NODE_TEXT(report, "generatedAt"), LONGEST_NAME);
     put_short(arena, site, "message", message, LONGEST_MESSAGE);
     node_put_bool(arena, site, "running", node_bool(node_find(report, "running"), false));
-    Node *list = node_new(arena, NODE_LIST, NULL);
+    Node *list = node_new(arena, NODE_LIST, nullptr);
     node_put_int(arena, site, "findings", list_apps(arena, list, apps));
     node_put(arena, site, "apps", list);
     vector_push(arena, &fleet->sites, site);
 }
 
 void fleet_add_unreadable(FleetSummary *fleet, const char *from, Error *error) {
-    add_site(fleet, from, NULL, error->message);
+    add_site(fleet, from, nullptr, error->message);
     error_free(error);
 }
 
@@ -118,12 +118,12 @@ static Error *parse_report(Arena *scratch, const char *text, size_t length, Node
         return error_new(ERROR_INVALID, "it is in the format of a newer syncd");
     if (!node_is_list(node_find(*out_report, "apps")))
         return error_new(ERROR_INVALID, "it is not a report of syncd");
-    return NULL;
+    return nullptr;
 }
 
 void fleet_add_report(FleetSummary *fleet, const char *from, const char *text, size_t length) {
-    AUTO_ARENA Arena scratch = {0};
-    Node *report = NULL;
+    AUTO_ARENA Arena scratch = {};
+    Node *report = nullptr;
     Error *error = parse_report(&scratch, text, length, &report);
     if (error) {
         fleet_add_unreadable(fleet, from, error);
@@ -148,7 +148,7 @@ static int compare_sites(const void *left, const void *right) {
 
 Node *fleet_document(FleetSummary *fleet) {
     vector_sort(&fleet->sites, compare_sites);
-    Node *document = node_new(fleet->arena, NODE_MAP, NULL);
+    Node *document = node_new(fleet->arena, NODE_MAP, nullptr);
     Node *list = node_put_list(fleet->arena, document, "sites");
     VECTOR_EACH (Node, site, &fleet->sites)
         node_append(fleet->arena, list, site);

@@ -1,7 +1,7 @@
 #include "agent/git/attempt.h"
 
 void attempt_note(Attempt *attempt, const char *format, ...) {
-    AUTO_BUFFER Buffer note = {0};
+    AUTO_BUFFER Buffer note = {};
     BUFFER_FORMAT_ARGUMENTS(&note, format);
     vector_push(attempt->arena, &attempt->result.notes, arena_strdup(attempt->arena, note.data));
 }
@@ -18,7 +18,7 @@ Error *attempt_tolerate(Attempt *attempt, Error *error) {
     }
     if (lesser)
         attempt_note(attempt, "%s", lesser->message);
-    return NULL;
+    return nullptr;
 }
 
 void attempt_offer(Attempt *attempt, const Ref *ref, const char *origin, bool from_bundle) {
@@ -29,14 +29,15 @@ void attempt_offer(Attempt *attempt, const Ref *ref, const char *origin, bool fr
 }
 
 Vector attempt_haves(const Attempt *attempt) {
-    Vector haves = {0};
+    Vector haves = {};
     mirror_sample_history(attempt->mirror, attempt->arena, attempt->current, &haves);
     return haves;
 }
 
 Error *attempt_suggest_bundle(const Attempt *attempt, Error *error) {
     const SourceRef *ref = &attempt->source->ref;
-    const char *const names[] = {ref->name, ref->semver ? "--tags" : NULL, ref->tag, ref->branch};
+    const char *const names[] = {ref->name, ref->semver ? "--tags" : nullptr, ref->tag,
+                                 ref->branch};
     const char *tip = "HEAD";
     for (size_t i = ARRAY_LENGTH(names); i-- > 0;)
         tip = names[i] ? names[i] : tip;

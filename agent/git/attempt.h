@@ -17,8 +17,8 @@ typedef struct {
     const FetchRequest *request;
     const SourceConfig *source;
     Mirror *mirror;
-    const char *current; /* Where the source stands, or NULL. */
-    const Ref *accepted; /* The mirror's own record of that, or NULL. */
+    const char *current; /* Where the source stands, or nullptr. */
+    const Ref *accepted; /* The mirror's own record of that, or nullptr. */
     Vector bundle_refs;  /* With allowRewind, a Ref for each bundle that is in the inbox. */
     Vector earlier_bundle_refs;
     Vector offers;
@@ -35,8 +35,8 @@ typedef struct {
 
 void attempt_note(Attempt *attempt, const char *format, ...) PRINTF_LIKE(2);
 /* Takes the error. It comes back if it ends the attempt (the disk, a damaged mirror); any other
- * becomes trouble or a note. NULL is accepted. */
-MUST_CHECK Error *attempt_tolerate(Attempt *attempt, Error *error);
+ * becomes trouble or a note. nullptr is accepted. */
+[[nodiscard]] Error *attempt_tolerate(Attempt *attempt, Error *error);
 void attempt_offer(Attempt *attempt, const Ref *ref, const char *origin, bool from_bundle);
 /* The commits to tell a server about. */
 Vector attempt_haves(const Attempt *attempt);
@@ -44,13 +44,13 @@ Vector attempt_haves(const Attempt *attempt);
 Error *attempt_suggest_bundle(const Attempt *attempt, Error *error);
 
 /* inbox.c */
-MUST_CHECK Error *gather_from_inbox(Attempt *attempt);
-MUST_CHECK Error *gather_from_import(Attempt *attempt);
+[[nodiscard]] Error *gather_from_inbox(Attempt *attempt);
+[[nodiscard]] Error *gather_from_import(Attempt *attempt);
 /* The paths of the files in an inbox, in order. */
-MUST_CHECK Error *inbox_list(Arena *arena, const char *folder, Vector *out_paths);
+[[nodiscard]] Error *inbox_list(Arena *arena, const char *folder, Vector *out_paths);
 
-/* choose.c: sets the newest offer that passes every rule, or NULL. */
-MUST_CHECK Error *choose_offer(Attempt *attempt, const Offer **out_offer);
+/* choose.c: sets the newest offer that passes every rule, or nullptr. */
+[[nodiscard]] Error *choose_offer(Attempt *attempt, const Offer **out_offer);
 
 /* resolve.c: answers a request that has a `revision`. */
-MUST_CHECK Error *resolve_revision(Attempt *attempt);
+[[nodiscard]] Error *resolve_revision(Attempt *attempt);

@@ -34,7 +34,7 @@ static Error *source_for(const Download *download, const char *url, SourceConfig
     *out_source = (SourceConfig){.url = url};
     return download->parent
                ? source_config_for_url(download->arena, download->parent, url, out_source)
-               : NULL;
+               : nullptr;
 }
 
 static Error *write_error(const char *path) {
@@ -54,13 +54,13 @@ static Error *export_entry(Download *download, Source *tree, const char *path) {
     heartbeat();
     if (++download->entries > ENTRY_LIMIT || download->bytes > SIZE_LIMIT)
         return error_new(ERROR_INVALID, "it has over %d files or 1 GiB", ENTRY_LIMIT);
-    AUTO_ARENA Arena arena = {0};
-    AUTO_BUFFER Buffer content = {0};
+    AUTO_ARENA Arena arena = {};
+    AUTO_BUFFER Buffer content = {};
     const char *target = arena_format(&arena, "%s/%s", download->draft, path);
     SourceKind kind = SOURCE_ABSENT;
     TRY(tree->type->inspect(tree, path, &kind, &content));
     if (kind == SOURCE_LINK)
-        return symlink(buffer_text(&content), target) < 0 ? write_error(target) : NULL;
+        return symlink(buffer_text(&content), target) < 0 ? write_error(target) : nullptr;
     if (kind == SOURCE_FILE) {
         AUTO_ERROR Error *error = tree->type->read(tree, path, &content);
         download->bytes += content.length;
@@ -69,30 +69,30 @@ static Error *export_entry(Download *download, Source *tree, const char *path) {
     }
     if (mkdir(target, S_IRWXU) < 0)
         return write_error(target);
-    Vector names = {0};
+    Vector names = {};
     TRY(tree->type->list(tree, &arena, path, &names));
     VECTOR_EACH (const char, name, &names)
         TRY(export_entry(download, tree,
                          path[0] ? arena_format(&arena, "%s/%s", path, name) : name));
-    return NULL;
+    return nullptr;
 }
 
 static Error *fetch_commit(Download *download, Mirror *mirror, const char **out_commit) {
     SourceConfig source;
     TRY(source_for(download, download->spec.repository, &source));
-    AUTO_REMOTE Remote *remote = NULL;
+    AUTO_REMOTE Remote *remote = nullptr;
     TRY(remote_open(download->arena, &source, &remote));
-    const Ref *ref = NULL;
+    const Ref *ref = nullptr;
     TRY(remote_fetch_revision(remote, mirror, download->spec.ref ? download->spec.ref : "HEAD",
                               (Wish){.tips_only = true}, &ref));
     TRY(mirror_find_commit(mirror, download->arena, ref->id, out_commit));
     if (!download->spec.submodules)
-        return NULL;
-    FetchResult result = {0};
+        return nullptr;
+    FetchResult result = {};
     const SubmoduleFetch fetch = {.source = &source, .commit = *out_commit, .is_online = true};
     TRY(submodules_fetch(download->arena, mirror, &fetch, &result));
     if (result.notes.count == 0)
-        return NULL;
+        return nullptr;
     return error_hint(error_new(ERROR_TRANSIENT, "%s", (const char *)result.notes.items[0]),
                       "If the base does not need it, add submodules=false to the URL's query.");
 }
@@ -105,11 +105,11 @@ static Error *publish(const Download *download, const char *folder) {
 }
 
 static Error *download_repository(Download *download) {
-    AUTO_MIRROR Mirror *mirror = NULL;
+    AUTO_MIRROR Mirror *mirror = nullptr;
     TRY(mirror_create(arena_format(download->arena, "%s/mirror", download->work), &mirror));
-    const char *commit = NULL;
+    const char *commit = nullptr;
     TRY(fetch_commit(download, mirror, &commit));
-    AUTO_SOURCE Source *tree = NULL;
+    AUTO_SOURCE Source *tree = nullptr;
     TRY(tree_source_open(mirror, commit, download->spec.submodules, &tree));
     TRY(export_entry(download, tree, ""));
     return publish(download,
@@ -120,13 +120,13 @@ static Error *collect(void *context, const char *bytes, size_t length) {
     Buffer *content = context;
     TRY(source_check_size(content->length + length));
     buffer_append(content, bytes, length);
-    return NULL;
+    return nullptr;
 }
 
 static Error *get_file(const Download *download, Buffer *out) {
     SourceConfig source;
     Url url;
-    Web *web = NULL;
+    Web *web = nullptr;
     TRY(source_for(download, download->spec.file_url, &source));
     TRY(url_parse(download->arena, source.url, &url));
     TRY(web_open(download->arena, &source, &url, &web));
@@ -140,7 +140,7 @@ static Error *get_file(const Download *download, Buffer *out) {
 }
 
 static Error *download_file(Download *download) {
-    AUTO_BUFFER Buffer content = {0};
+    AUTO_BUFFER Buffer content = {};
     TRY(error_wrap(get_file(download, &content), "%s",
                    url_redact(download->arena, download->spec.file_url)));
     TRY(folder_remove(download->draft));
@@ -158,7 +158,7 @@ static Error *download_either(Download *download) {
     if (!error || !download->spec.file_url || error->kind == ERROR_SYSTEM)
         return TAKE(error);
     AUTO_ERROR Error *second = git_first ? download_file(download) : download_repository(download);
-    return second ? TAKE(error) : NULL;
+    return second ? TAKE(error) : nullptr;
 }
 
 Error *base_fetch(Arena *arena, const SourceConfig *parent, const char *cache, const char *url) {
@@ -171,7 +171,7 @@ Error *base_fetch(Arena *arena, const SourceConfig *parent, const char *cache, c
     TRY(mirror_lock(download.work, &turn));
     BaseCopy copy;
     if (parent && base_spec_find_copy(arena, cache, &download.spec, &copy))
-        return NULL; /* Another app's worker was quicker. */
+        return nullptr; /* Another app's worker was quicker. */
     TRY(folder_remove(download.work));
     Error *error = download_either(&download);
     error_free(folder_remove(download.work));

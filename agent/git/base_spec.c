@@ -20,7 +20,7 @@ static bool skip_prefix(const char **text, const char *prefix) {
 }
 
 static void read_query(Arena *arena, char *query, BaseSpec *spec) {
-    const char *version = NULL;
+    const char *version = nullptr;
     for (const char *item; (item = strsep(&query, "&"));) {
         if (skip_prefix(&item, "ref=") && *item)
             spec->ref = url_decode(arena, item, strlen(item));
@@ -87,11 +87,11 @@ Error *base_spec_parse(Arena *arena, const char *text, BaseSpec *out_spec) {
     spec.repository = arena_copy(arena, location, (size_t)(end - location));
     spec.looks_like_git = !spec.file_url || is_marked || spec.ref;
     *out_spec = spec;
-    return NULL;
+    return nullptr;
 }
 
 static const char *folder_for(Arena *arena, const char *cache, const char *key) {
-    AUTO_BUFFER Buffer name = {0};
+    AUTO_BUFFER Buffer name = {};
     const Sha256 digest = digest_sha256(key, strlen(key));
     hex_encode(&name, digest.bytes, KEY_BYTES);
     return arena_format(arena, "%s/%s", cache, buffer_text(&name));
@@ -109,7 +109,7 @@ const char *base_spec_file_folder(Arena *arena, const char *cache, const BaseSpe
 
 bool base_spec_find_copy(Arena *arena, const char *cache, const BaseSpec *spec,
                          BaseCopy *out_copy) {
-    const char *file = spec->file_url ? base_spec_file_folder(arena, cache, spec) : NULL;
+    const char *file = spec->file_url ? base_spec_file_folder(arena, cache, spec) : nullptr;
     if (file && access(file, F_OK) == 0) {
         char *name = url_redact(arena, spec->file_url);
         if (text_ends_with(name, spec->file_name))

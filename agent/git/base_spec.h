@@ -6,17 +6,17 @@
 
 /* An HTTP URL can be either, and only the server can tell. Strings live in the arena. */
 typedef struct {
-    const char *file_url; /* NULL if it cannot be a plain file. */
+    const char *file_url; /* nullptr if it cannot be a plain file. */
     const char *file_name;
     const char *repository;
     const char *path; /* Inside the repository; may be "". */
-    const char *ref;  /* NULL: the default branch. */
+    const char *ref;  /* nullptr: the default branch. */
     bool submodules;
     bool looks_like_git;
 } BaseSpec;
 
 /* Reads kustomize's forms, such as github.com/org/repo/dir?ref=v1 and ssh://host/repo.git//dir. */
-MUST_CHECK Error *base_spec_parse(Arena *arena, const char *text, BaseSpec *out_spec);
+[[nodiscard]] Error *base_spec_parse(Arena *arena, const char *text, BaseSpec *out_spec);
 /* The folders of the two kinds of copy. All bases in one repository and ref share one. */
 const char *base_spec_repository_folder(Arena *arena, const char *cache, const BaseSpec *spec);
 const char *base_spec_file_folder(Arena *arena, const char *cache, const BaseSpec *spec);

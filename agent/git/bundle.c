@@ -25,7 +25,7 @@ static Error *read_error(void) {
 }
 
 Error *bundle_read_header(Arena *arena, int file, BundleHeader *out_header) {
-    AUTO_BUFFER Buffer start = {0};
+    AUTO_BUFFER Buffer start = {};
     for (size_t size = FIRST_READ_SIZE; size <= HEADER_LIMIT; size *= 4) {
         char *bytes = buffer_reserve(&start, size);
         ssize_t count = pread(file, bytes, size, 0);
@@ -46,7 +46,7 @@ const char *bundle_missing_prerequisite(const BundleHeader *header, Mirror *mirr
     VECTOR_EACH (const char, commit, &header->prerequisites)
         if (!mirror_has(mirror, commit))
             return commit;
-    return NULL;
+    return nullptr;
 }
 
 typedef Error *ChunkHandler(void *context, const char *bytes, size_t length);
@@ -62,12 +62,12 @@ static Error *read_range(int file, off_t from, off_t to, ChunkHandler *handler, 
         TRY(handler(context, chunk, (size_t)count));
         from += count;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *hash_chunk(void *context, const char *bytes, size_t length) {
     EVP_DigestUpdate(context, bytes, length);
-    return NULL;
+    return nullptr;
 }
 
 static Error *store_chunk(void *context, const char *bytes, size_t length) {
@@ -85,7 +85,7 @@ static Error *check_pack(int file, off_t start, off_t end) {
     if (!hash || !EVP_DigestInit(hash, EVP_sha1()))
         out_of_memory();
     Error *error = read_range(file, start, trailer, hash_chunk, hash);
-    EVP_DigestFinal(hash, found, NULL);
+    EVP_DigestFinal(hash, found, nullptr);
     EVP_MD_CTX_free(hash);
     return error || memcmp(stated, found, sizeof found) == 0 ? error : incomplete_error();
 }

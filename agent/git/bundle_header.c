@@ -15,7 +15,7 @@ bool bundle_has_signature(const char *bytes, size_t length) {
 
 static Error *parse_capability(const char *line) {
     if (text_equal(line, "@object-format=sha1"))
-        return NULL;
+        return nullptr;
     if (text_starts_with(line, "@filter="))
         return error_new(ERROR_INVALID, "it was made with --filter, so it lacks files");
     if (text_starts_with(line, "@object-format="))
@@ -30,13 +30,13 @@ static Error *parse_line(Arena *arena, const char *bytes, size_t length, BundleH
     line[strcspn(line, " ")] = '\0';
     if (line[0] == '-' && is_object_id(line + 1, ID_LENGTH)) {
         vector_push(arena, &header->prerequisites, line + 1);
-        return NULL;
+        return nullptr;
     }
     const Ref *ref = ref_parse(arena, bytes, length);
     if (ref)
         vector_push(arena, &header->refs, ref);
     /* A ref whose name we could not print is left out, since nothing can ask for it. */
-    return is_object_id(line, ID_LENGTH) ? NULL
+    return is_object_id(line, ID_LENGTH) ? nullptr
                                          : error_new(ERROR_INVALID, "its header is malformed");
 }
 
@@ -48,7 +48,7 @@ Error *bundle_header_parse(Arena *arena, const char *bytes, size_t length,
     for (;;) {
         const char *end = header.length < length
                               ? memchr(bytes + header.length, '\n', length - header.length)
-                              : NULL;
+                              : nullptr;
         if (!end)
             return error_new(ERROR_TRANSIENT, "its header is incomplete");
         const char *line = bytes + header.length;
@@ -60,5 +60,5 @@ Error *bundle_header_parse(Arena *arena, const char *bytes, size_t length,
     if (header.refs.count == 0)
         return error_new(ERROR_INVALID, "it holds no branch or tag");
     *out_header = header;
-    return NULL;
+    return nullptr;
 }

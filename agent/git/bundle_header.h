@@ -12,5 +12,5 @@ typedef struct {
 /* Whether the bytes start as a bundle does. */
 bool bundle_has_signature(const char *bytes, size_t length);
 /* The result lives in the arena. ERROR_TRANSIENT means that the bytes end before the header. */
-MUST_CHECK Error *bundle_header_parse(Arena *arena, const char *bytes, size_t length,
-                                      BundleHeader *out_header);
+[[nodiscard]] Error *bundle_header_parse(Arena *arena, const char *bytes, size_t length,
+                                         BundleHeader *out_header);

@@ -35,8 +35,8 @@ static Error *rewind_error(const Attempt *attempt, const Offer *offer, const cha
 static Error *check_direction(const Attempt *attempt, const Offer *offer, bool *out_is_behind) {
     const SourceConfig *source = attempt->source;
     if (source->allow_rewind || !(offer->from_bundle || source_is_forward_only(source)))
-        return NULL;
-    Vector floors = {0};
+        return nullptr;
+    Vector floors = {};
     if (attempt->current)
         vector_push(attempt->arena, &floors, attempt->current);
     VECTOR_EACH (const char, commit, &attempt->request->stamped)
@@ -47,13 +47,13 @@ static Error *check_direction(const Attempt *attempt, const Offer *offer, bool *
         if (standing == BEHIND || standing == APART)
             return rewind_error(attempt, offer, floor, standing);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Old bundles stay in an inbox, and a server may lag behind it: neither is a fault. */
 static Error *keep_forward_offers(Attempt *attempt, Vector *out_offers) {
     bool has_inbox = attempt->source->inbox && !attempt->request->bundle;
-    AUTO_ERROR Error *outdated = NULL;
+    AUTO_ERROR Error *outdated = nullptr;
     VECTOR_EACH (Offer, offer, &attempt->offers) {
         bool is_behind = false;
         AUTO_ERROR Error *error = error_wrap(
@@ -74,7 +74,7 @@ static Error *keep_forward_offers(Attempt *attempt, Vector *out_offers) {
     }
     if (outdated && out_offers->count == 0)
         attempt_note(attempt, "%s", outdated->message);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_newer(Mirror *mirror, const Offer *offer, const Offer *other) {
@@ -95,18 +95,18 @@ static Error *examine(const Attempt *attempt, const Offer *offer) {
 }
 
 Error *choose_offer(Attempt *attempt, const Offer **out_offer) {
-    Vector offers = {0};
+    Vector offers = {};
     TRY(keep_forward_offers(attempt, &offers));
-    *out_offer = NULL;
+    *out_offer = nullptr;
     while (offers.count > 0 && !*out_offer) {
-        const Offer *newest = NULL;
+        const Offer *newest = nullptr;
         VECTOR_EACH (const Offer, offer, &offers)
             if (!newest || is_newer(attempt->mirror, offer, newest))
                 newest = offer;
         vector_remove(&offers, newest);
         Error *error = examine(attempt, newest);
-        *out_offer = error ? NULL : newest;
+        *out_offer = error ? nullptr : newest;
         TRY(attempt_tolerate(attempt, error));
     }
-    return NULL;
+    return nullptr;
 }

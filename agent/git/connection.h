@@ -11,15 +11,15 @@
 
 typedef struct Connection Connection;
 struct Connection {
-    /* Sends the request and feeds the answer to `reader`. The first request is NULL, and gets the
-     * server's greeting. */
+    /* Sends the request and feeds the answer to `reader`. The first request is nullptr, and gets
+     * the server's greeting. */
     Error *(*exchange)(Connection *connection, const Buffer *request, PacketReader *reader);
     void (*close)(Connection *connection);
     uint64_t bytes_received;
 };
 
 /* The arena holds the connection, which is closed before the arena is freed. */
-MUST_CHECK Error *connection_open_http(Arena *arena, const SourceConfig *source, const Url *url,
-                                       const char *service, Connection **out_connection);
-MUST_CHECK Error *connection_open_ssh(Arena *arena, const SourceConfig *source, const Url *url,
-                                      const char *service, Connection **out_connection);
+[[nodiscard]] Error *connection_open_http(Arena *arena, const SourceConfig *source, const Url *url,
+                                          const char *service, Connection **out_connection);
+[[nodiscard]] Error *connection_open_ssh(Arena *arena, const SourceConfig *source, const Url *url,
+                                         const char *service, Connection **out_connection);

@@ -37,9 +37,9 @@ typedef struct {
 } Packs;
 
 void mirror_sweep(Mirror *mirror) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Vector stems = pack_folder_list(&arena, mirror->pack_folder);
-    Vector paths = {0};
+    Vector paths = {};
     error_free(folder_list_files(&arena, mirror->pack_folder, &paths));
     VECTOR_EACH (const char, path, &paths) {
         const char *extension = strchr(basename(path), '.');
@@ -50,9 +50,9 @@ void mirror_sweep(Mirror *mirror) {
 }
 
 static unsigned long read_seal(Arena *arena, const char *stem) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     error_free(file_read(arena_format(arena, "%s.keep", stem), SEAL_LIMIT, &text));
-    unsigned long seal = strtoul(buffer_text(&text), NULL, 10);
+    unsigned long seal = strtoul(buffer_text(&text), nullptr, 10);
     return seal > 0 || text_equal(buffer_text(&text), SEED_MARK) ? seal : ULONG_MAX;
 }
 
@@ -63,10 +63,10 @@ static int compare_seals(const void *left, const void *right) {
 }
 
 static Packs list_packs(const Mirror *mirror, Arena *arena) {
-    Packs packs = {0};
+    Packs packs = {};
     const Vector stems = pack_folder_list(arena, mirror->pack_folder);
     VECTOR_EACH (const char, stem, &stems) {
-        struct stat facts = {0};
+        struct stat facts = {};
         stat(arena_format(arena, "%s.pack", stem), &facts);
         Pack *pack = ARENA_NEW(arena, Pack);
         *pack = (Pack){.stem = stem, .size = facts.st_size, .seal = read_seal(arena, stem)};
@@ -83,7 +83,7 @@ static Packs list_packs(const Mirror *mirror, Arena *arena) {
 }
 
 bool mirror_is_fragmented(Mirror *mirror) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Packs packs = list_packs(mirror, &arena);
     return packs.all.count - packs.closed > UNSEALED_LIMIT ||
            (packs.all.count == 1 && packs.closed == 0);
@@ -112,12 +112,12 @@ static Error *open_first_packs(Arena *arena, const Vector *packs, size_t count, 
         return library_error(ERROR_SYSTEM, "cannot open the packs");
     for (size_t i = 0; i < count; i++) {
         const char *index = arena_format(arena, "%s.idx", ((const Pack *)packs->items[i])->stem);
-        git_odb_backend *backend = NULL;
+        git_odb_backend *backend = nullptr;
         if (git_odb_backend_one_pack(&backend, index) < 0 ||
             git_odb_add_backend(*out_odb, backend, 1) < 0)
             return library_error(ERROR_CORRUPT, "cannot open %s", index);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Seals go first, so that a power cut never leaves two packs with one number. */
@@ -133,13 +133,13 @@ static void remove_packs(Arena *arena, const Vector *packs, size_t first, const 
 }
 
 Error *mirror_consolidate(Mirror *mirror, const Vector *roots, const Vector *spares) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Packs packs = list_packs(mirror, &arena);
     if (packs.all.count == 1) /* The first fetch has nothing else to refer to. */
         return write_seal(&arena, ((const Pack *)packs.all.items[0])->stem, 1);
 
     size_t left = count_packs_to_leave(&packs);
-    AUTO_GIT(odb) git_odb *known = NULL;
+    AUTO_GIT(odb) git_odb *known = nullptr;
     TRY(open_first_packs(&arena, &packs.all, left, &known));
     AUTO_PACK_PLAN PackPlan plan = {
         .from = mirror->repository, .known = known, .may_be_shallow = true};
@@ -152,7 +152,7 @@ Error *mirror_consolidate(Mirror *mirror, const Vector *roots, const Vector *spa
 
     const char *merged = receiver.indexer ? arena_format(&arena, "%s/pack-%s", mirror->pack_folder,
                                                          git_indexer_name(receiver.indexer))
-                                          : NULL;
+                                          : nullptr;
     remove_packs(&arena, &packs.all, left, merged);
-    return merged ? write_seal(&arena, merged, left + 1) : NULL;
+    return merged ? write_seal(&arena, merged, left + 1) : nullptr;
 }

@@ -20,5 +20,5 @@ Error *folder_list_files(Arena *arena, const char *folder, Vector *out_paths) {
     }
     closedir(entries);
     vector_sort(out_paths, compare_texts);
-    return NULL;
+    return nullptr;
 }

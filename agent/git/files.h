@@ -5,4 +5,4 @@
 #include "transform/base/vector.h"
 
 /* Pushes the path of each regular file that is not hidden, in order. */
-MUST_CHECK Error *folder_list_files(Arena *arena, const char *folder, Vector *out_paths);
+[[nodiscard]] Error *folder_list_files(Arena *arena, const char *folder, Vector *out_paths);

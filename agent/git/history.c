@@ -14,13 +14,13 @@ bool mirror_is_ancestor(Mirror *mirror, const char *ancestor, const char *commit
     const git_oid start = id_from_text(commit);
     if (!odb_has(mirror->odb, &wanted))
         return false;
-    AUTO_ID_SET IdSet seen = {0};
-    Vector queue = {0};
+    AUTO_ID_SET IdSet seen = {};
+    Vector queue = {};
     vector_push(&seen.arena, &queue, &start);
     VECTOR_EACH (const git_oid, id, &queue) {
         if (git_oid_equal(id, &wanted))
             return true;
-        AUTO_GIT(commit) git_commit *next = NULL;
+        AUTO_GIT(commit) git_commit *next = nullptr;
         if (git_commit_lookup(&next, mirror->repository, id) < 0)
             continue; /* The edge of a shallow history. */
         for (unsigned i = 0; i < git_commit_parentcount(next); i++) {
@@ -33,7 +33,7 @@ bool mirror_is_ancestor(Mirror *mirror, const char *ancestor, const char *commit
 }
 
 int64_t mirror_commit_time(Mirror *mirror, const char *commit) {
-    AUTO_GIT(commit) git_commit *loaded = NULL;
+    AUTO_GIT(commit) git_commit *loaded = nullptr;
     AUTO_ERROR Error *error = commit_load(mirror->repository, commit, &loaded);
     return error ? 0 : git_commit_time(loaded);
 }
@@ -41,7 +41,7 @@ int64_t mirror_commit_time(Mirror *mirror, const char *commit) {
 void mirror_sample_history(Mirror *mirror, Arena *arena, const char *commit, Vector *out_commits) {
     git_oid id = id_from_text(commit);
     for (unsigned depth = 0; depth <= SAMPLE_DEPTH && odb_has(mirror->odb, &id); depth++) {
-        AUTO_GIT(commit) git_commit *next = NULL;
+        AUTO_GIT(commit) git_commit *next = nullptr;
         if (git_commit_lookup(&next, mirror->repository, &id) < 0)
             return;
         bool is_power_of_two = (depth & (depth - 1)) == 0;
@@ -55,9 +55,9 @@ void mirror_sample_history(Mirror *mirror, Arena *arena, const char *commit, Vec
 
 static void add_named_apps(Arena *arena, const char *names, const git_oid *id, Vector *out) {
     static const char separators[] = ", \t\r\n";
-    char *rest = NULL;
+    char *rest = nullptr;
     for (char *name = strtok_r(arena_strdup(arena, names), separators, &rest); name;
-         name = strtok_r(NULL, separators, &rest)) {
+         name = strtok_r(nullptr, separators, &rest)) {
         PruneTrailer *trailer = ARENA_NEW(arena, PruneTrailer);
         *trailer = (PruneTrailer){.app = name, .commit = id_to_text(arena, id)};
         vector_push(arena, out, trailer);
@@ -66,32 +66,32 @@ static void add_named_apps(Arena *arena, const char *names, const git_oid *id, V
 
 static Error *add_trailers(Mirror *mirror, Arena *arena, const git_oid *id, Vector *out) {
     static const char key[] = "Syncd-Prune";
-    AUTO_GIT(commit) git_commit *commit = NULL;
+    AUTO_GIT(commit) git_commit *commit = nullptr;
     if (git_commit_lookup(&commit, mirror->repository, id) < 0)
         return object_error(id);
     if (!strcasestr(git_commit_message(commit), key))
-        return NULL;
+        return nullptr;
 
     /* The library wants a final newline, and sees no blank line in "\r\n". */
-    AUTO_BUFFER Buffer message = {0};
+    AUTO_BUFFER Buffer message = {};
     for (const char *at = git_commit_message(commit); *at; at++)
         if (*at != '\r')
             buffer_append_char(&message, *at);
     buffer_append_char(&message, '\n');
-    CLEANUP(git_message_trailer_array_free) git_message_trailer_array trailers = {0};
+    CLEANUP(git_message_trailer_array_free) git_message_trailer_array trailers = {};
     if (git_message_trailers(&trailers, buffer_text(&message)) < 0)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < trailers.count; i++)
         if (strcasecmp(trailers.trailers[i].key, key) == 0)
             add_named_apps(arena, trailers.trailers[i].value, id, out);
-    return NULL;
+    return nullptr;
 }
 
 Error *mirror_prune_trailers(Mirror *mirror, Arena *arena, const char *since, const char *commit,
                              Vector *out_trailers) {
     const git_oid tip = id_from_text(commit);
     const git_oid hidden = id_from_text(since);
-    AUTO_GIT(revwalk) git_revwalk *walk = NULL;
+    AUTO_GIT(revwalk) git_revwalk *walk = nullptr;
     git_oid id;
     int status = GIT_ENOTFOUND;
     if (odb_has(mirror->odb, &hidden) && git_revwalk_new(&walk, mirror->repository) == 0 &&
@@ -103,5 +103,5 @@ Error *mirror_prune_trailers(Mirror *mirror, Arena *arena, const char *since, co
         return add_trailers(mirror, arena, &tip, out_trailers);
     for (; status == 0; status = git_revwalk_next(&id, walk))
         TRY(add_trailers(mirror, arena, &id, out_trailers));
-    return NULL;
+    return nullptr;
 }

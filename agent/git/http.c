@@ -27,7 +27,7 @@ static Error *get_greeting(HttpConnection *http) {
     Arena *arena = http->arena;
     const WebRequest request = {
         .url = arena_format(arena, "%s%s?service=%s", http->base, greeting_path, http->service),
-        .headers = (const char *const[]){version_header, "Pragma: no-cache", NULL},
+        .headers = (const char *const[]){version_header, "Pragma: no-cache", nullptr},
         .answer_type = arena_format(arena, "application/x-%s-advertisement", http->service),
         .sink = on_bytes,
         .context = http,
@@ -42,7 +42,7 @@ static Error *get_greeting(HttpConnection *http) {
                          url_redact(arena, base));
     base[strlen(base) - strlen(greeting_path)] = '\0';
     http->base = base;
-    return NULL;
+    return nullptr;
 }
 
 static Error *post(HttpConnection *http, const Buffer *body) {
@@ -52,7 +52,7 @@ static Error *post(HttpConnection *http, const Buffer *body) {
         version_header,
         arena_format(arena, "Content-Type: application/x-%s-request", http->service),
         arena_format(arena, "Accept: %s", answer_type),
-        NULL,
+        nullptr,
     };
     const WebRequest request = {
         .url = arena_format(arena, "%s/%s", http->base, http->service),
@@ -69,7 +69,7 @@ static Error *exchange(Connection *connection, const Buffer *request, PacketRead
     HttpConnection *http = (HttpConnection *)connection;
     http->reader = reader;
     TRY(request ? post(http, request) : get_greeting(http));
-    return reader->done ? NULL : error_new(ERROR_TRANSIENT, "the server's answer was cut short");
+    return reader->done ? nullptr : error_new(ERROR_TRANSIENT, "the server's answer was cut short");
 }
 
 static void close_connection(Connection *connection) {
@@ -90,5 +90,5 @@ Error *connection_open_http(Arena *arena, const SourceConfig *source, const Url 
     };
     TRY(web_open(arena, source, url, &http->web));
     *out_connection = &http->connection;
-    return NULL;
+    return nullptr;
 }

@@ -16,7 +16,7 @@ typedef struct {
     const char *path;
     const char *label; /* For messages. */
     BundleHeader header;
-    const Ref *ref; /* The one that the source follows, or NULL. */
+    const Ref *ref; /* The one that the source follows, or nullptr. */
     bool is_stored;
     bool settled; /* Storing it has been tried. */
 } Bundle;
@@ -27,7 +27,7 @@ Error *inbox_list(Arena *arena, const char *folder, Vector *out_paths) {
 }
 
 static Bundle *bundle_new(Arena *arena, const char *path) {
-    AUTO_BUFFER Buffer name = {0};
+    AUTO_BUFFER Buffer name = {};
     text_append_printable(&name, basename(path), strlen(basename(path)));
     Bundle *bundle = ARENA_NEW(arena, Bundle);
     *bundle = (Bundle){.path = path, .label = arena_format(arena, "bundle %s", buffer_text(&name))};
@@ -36,7 +36,7 @@ static Bundle *bundle_new(Arena *arena, const char *path) {
 
 /* A bundle has a HEAD only if it was asked for one. */
 static const Ref *choose_default_branch(const Vector *refs) {
-    const Ref *only = NULL;
+    const Ref *only = nullptr;
     size_t count = 0;
     VECTOR_EACH (const Ref, ref, refs) {
         if (text_starts_with(ref->name, BRANCH_PREFIX)) {
@@ -52,16 +52,16 @@ static Error *read_header(Attempt *attempt, Bundle *bundle, int file) {
     TRY(bundle_read_header(attempt->arena, file, &bundle->header));
     const SourceRef *wanted = &attempt->source->ref;
     if (wanted->commit)
-        return NULL;
+        return nullptr;
     bundle->ref = refs_choose(attempt->arena, &bundle->header.refs, wanted);
     if (!bundle->ref && ref_is_default(wanted))
         bundle->ref = choose_default_branch(&bundle->header.refs);
-    return NULL;
+    return nullptr;
 }
 
 /* The commit alone is not enough: a faulty bundle may have brought it without its files. */
 static bool is_whole(const Attempt *attempt, const Ref *ref) {
-    const char *commit = NULL;
+    const char *commit = nullptr;
     AUTO_ERROR Error *error = mirror_find_commit(attempt->mirror, attempt->arena, ref->id, &commit);
     if (!error && !mirror_is_ancestor(attempt->mirror, commit, attempt->current))
         error = mirror_check_files(attempt->mirror, commit, attempt->current);
@@ -85,7 +85,7 @@ static bool is_in_mirror(const Attempt *attempt, Bundle *bundle) {
 static Error *check_prerequisites(const Attempt *attempt, const Bundle *bundle) {
     const char *missing = bundle_missing_prerequisite(&bundle->header, attempt->mirror);
     if (!missing)
-        return NULL;
+        return nullptr;
     Error *error =
         error_new(ERROR_INVALID, "its prerequisite, commit %s, is missing here", missing);
     return bundle->ref || attempt->source->ref.commit ? attempt_suggest_bundle(attempt, error)
@@ -94,21 +94,21 @@ static Error *check_prerequisites(const Attempt *attempt, const Bundle *bundle) 
 
 static Error *store(Attempt *attempt, Bundle *bundle, int file) {
     if (is_in_mirror(attempt, bundle))
-        return NULL;
+        return nullptr;
     TRY(check_prerequisites(attempt, bundle));
     TRY(bundle_store(file, &bundle->header, attempt->mirror, &attempt->result.bytes_received));
     if (!is_in_mirror(attempt, bundle))
         return error_new(ERROR_INVALID, "it lacks commits or files that it should hold");
-    return NULL;
+    return nullptr;
 }
 
 static bool serves_submodule(Attempt *attempt, const Bundle *bundle, const char *commit) {
-    Vector submodules = {0};
+    Vector submodules = {};
     if (mirror_has(attempt->mirror, commit))
         error_free(submodules_list(attempt->arena, attempt->mirror, commit, &submodules));
     VECTOR_EACH (const char, submodule, &submodules) {
         VECTOR_EACH (const Ref, ref, &bundle->header.refs) {
-            const char *tip = NULL;
+            const char *tip = nullptr;
             error_free(mirror_find_commit(attempt->mirror, attempt->arena, ref->id, &tip));
             if (tip && (mirror_is_ancestor(attempt->mirror, submodule, tip) ||
                         mirror_is_ancestor(attempt->mirror, tip, submodule)))
@@ -137,12 +137,12 @@ static Error *make_offer(Attempt *attempt, const Bundle *bundle) {
             vector_push(attempt->arena, &attempt->spares, bundle->ref->id);
         else
             attempt_offer(attempt, bundle->ref, bundle->label, true);
-        return NULL;
+        return nullptr;
     }
     VECTOR_EACH (const Ref, ref, &bundle->header.refs)
         vector_push(attempt->arena, &attempt->spares, ref->id);
     if (attempt->source->ref.commit || serves_submodule(attempt, bundle, attempt->current))
-        return NULL;
+        return nullptr;
     const Ref *first = bundle->header.refs.items[0];
     return attempt_suggest_bundle(attempt,
                                   error_new(ERROR_INVALID, "it holds %s, but no %s", first->name,
@@ -155,7 +155,7 @@ static Error *offer_pinned_commit(Attempt *attempt) {
         return error_new(ERROR_NOT_FOUND, "no bundle has brought commit %s", commit);
     if (commit)
         attempt_offer(attempt, ref_new(attempt->arena, "", commit), "ref.commit", false);
-    return NULL;
+    return nullptr;
 }
 
 Error *gather_from_import(Attempt *attempt) {
@@ -186,11 +186,11 @@ static Error *note_failure(Attempt *attempt, const Bundle *bundle, Error *error)
         return error;
     attempt_note(attempt, "%s", error->message);
     error_free(error);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_bundles(Attempt *attempt, Vector *out_bundles) {
-    Vector paths = {0};
+    Vector paths = {};
     TRY(inbox_list(attempt->arena, attempt->source->inbox, &paths));
     VECTOR_EACH (const char, path, &paths) {
         Bundle *bundle = bundle_new(attempt->arena, path);
@@ -200,7 +200,7 @@ static Error *read_bundles(Attempt *attempt, Vector *out_bundles) {
         else if (error->kind != ERROR_NOT_FOUND || text_ends_with(path, ".bundle"))
             TRY(note_failure(attempt, bundle, TAKE(error)));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Each pass stores the bundles that the one before has made usable. */
@@ -215,19 +215,19 @@ static Error *store_usable(Attempt *attempt, const Vector *bundles) {
             TRY(note_failure(attempt, bundle, with_file(attempt, bundle, store)));
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *gather_from_inbox(Attempt *attempt) {
-    Vector bundles = {0};
+    Vector bundles = {};
     TRY(read_bundles(attempt, &bundles));
     TRY(store_usable(attempt, &bundles));
-    attempt->bundle_refs = (Vector){0};
+    attempt->bundle_refs = (Vector){};
     VECTOR_EACH (Bundle, bundle, &bundles) {
         if (is_in_mirror(attempt, bundle))
             TRY(note_failure(attempt, bundle, make_offer(attempt, bundle)));
         else if (!bundle->settled)
             TRY(note_failure(attempt, bundle, check_prerequisites(attempt, bundle)));
     }
-    return attempt->source->url ? NULL : offer_pinned_commit(attempt);
+    return attempt->source->url ? nullptr : offer_pinned_commit(attempt);
 }

@@ -8,15 +8,15 @@
 
 static Error *open_repository(Remote *remote) {
     if (remote->repository)
-        return NULL;
+        return nullptr;
     /* Unreachable, not missing for good: it may be on a disk that is not mounted. */
     if (access(remote->url.path, R_OK | X_OK) < 0)
         return error_as(error_from_errno("cannot open the repository"), ERROR_TRANSIENT);
     library_start();
     if (git_repository_open_ext(&remote->repository, remote->url.path,
-                                GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) < 0)
+                                GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr) < 0)
         return library_error(ERROR_TRANSIENT, "not a git repository that can be read");
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_ref(Remote *remote, const char *name, Vector *out_refs) {
@@ -26,17 +26,18 @@ static Error *add_ref(Remote *remote, const char *name, Vector *out_refs) {
         vector_push(remote->arena, out_refs, ref_new(remote->arena, name, git_oid_tostr_s(&id)));
     else if (status != GIT_ENOTFOUND && status != GIT_EINVALIDSPEC)
         return library_error(ERROR_TRANSIENT, "cannot read %s", name);
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_matching_refs(Remote *remote, const char *pattern, Vector *out_refs) {
-    AUTO_GIT(reference_iterator) git_reference_iterator *names = NULL;
+    AUTO_GIT(reference_iterator) git_reference_iterator *names = nullptr;
     int status = git_reference_iterator_glob_new(&names, remote->repository, pattern);
-    const char *name = NULL;
+    const char *name = nullptr;
     while (status == 0 && (status = git_reference_next_name(&name, names)) == 0)
         if (ref_name_is_valid(name))
             TRY(add_ref(remote, name, out_refs));
-    return status == GIT_ITEROVER ? NULL : library_error(ERROR_TRANSIENT, "cannot list the refs");
+    return status == GIT_ITEROVER ? nullptr
+                                  : library_error(ERROR_TRANSIENT, "cannot list the refs");
 }
 
 static Error *list(Remote *remote, const char *const *patterns, Vector *out_refs) {
@@ -44,11 +45,11 @@ static Error *list(Remote *remote, const char *const *patterns, Vector *out_refs
     for (; *patterns; patterns++)
         TRY(strchr(*patterns, '*') ? add_matching_refs(remote, *patterns, out_refs)
                                    : add_ref(remote, *patterns, out_refs));
-    return NULL;
+    return nullptr;
 }
 
 static Error *copy_objects(Remote *remote, Mirror *mirror, const Wish *wish) {
-    AUTO_GIT(odb) git_odb *odb = NULL;
+    AUTO_GIT(odb) git_odb *odb = nullptr;
     if (git_repository_odb(&odb, remote->repository) < 0)
         return library_error(ERROR_TRANSIENT, "cannot read the repository");
     if (!wish->tips_only)
@@ -83,22 +84,22 @@ static Error *push(Remote *remote, Mirror *mirror, const Ref *ref) {
     AUTO_PACK_PLAN PackPlan plan = {.from = mirror->repository};
     TRY(pack_plan_add_snapshot(&plan, ref->id));
     /* Loose objects, which git's own housekeeping expects and removes once they are replaced. */
-    AUTO_GIT(odb) git_odb *odb = NULL;
+    AUTO_GIT(odb) git_odb *odb = nullptr;
     if (git_repository_odb(&odb, remote->repository) < 0)
         return library_error(ERROR_TRANSIENT, "cannot read the repository");
     MAP_EACH (slot, &plan.seen.members) {
         git_oid id = id_from_text(slot->key);
-        AUTO_GIT(odb_object) git_odb_object *object = NULL;
+        AUTO_GIT(odb_object) git_odb_object *object = nullptr;
         if (git_odb_read(&object, mirror->odb, &id) < 0 ||
             git_odb_write(&id, odb, git_odb_object_data(object), git_odb_object_size(object),
                           git_odb_object_type(object)) < 0)
             return library_error(ERROR_DENIED, "cannot write to the repository");
     }
     const git_oid commit = id_from_text(ref->id);
-    AUTO_GIT(reference) git_reference *written = NULL;
-    if (git_reference_create(&written, remote->repository, ref->name, &commit, true, NULL) < 0)
+    AUTO_GIT(reference) git_reference *written = nullptr;
+    if (git_reference_create(&written, remote->repository, ref->name, &commit, true, nullptr) < 0)
         return library_error(ERROR_DENIED, "cannot write %s", ref->name);
-    return NULL;
+    return nullptr;
 }
 
 static void disconnect(Remote *remote) {

@@ -21,12 +21,12 @@ static Error *open_packs(Mirror *mirror) {
         return error_as(error_from_errno("cannot open the mirror %s", mirror->folder),
                         ERROR_CORRUPT);
     AUTO_FREE char *objects = must_format("%s/objects", mirror->folder);
-    git_odb_backend *packs = NULL;
+    git_odb_backend *packs = nullptr;
     if (git_odb_new(&mirror->odb) < 0 || git_odb_backend_pack(&packs, objects) < 0 ||
         git_odb_add_backend(mirror->odb, packs, 1) < 0 ||
         git_repository_wrap_odb(&mirror->repository, mirror->odb) < 0)
         return library_error(ERROR_CORRUPT, "cannot open the mirror %s", mirror->folder);
-    return NULL;
+    return nullptr;
 }
 
 Error *mirror_open(const char *folder, Mirror **out_mirror) {
@@ -36,7 +36,7 @@ Error *mirror_open(const char *folder, Mirror **out_mirror) {
     mirror->pack_folder = must_format("%s/objects/pack", folder);
     TRY(open_packs(mirror));
     *out_mirror = TAKE(mirror);
-    return NULL;
+    return nullptr;
 }
 
 static Error *make_layout(const char *folder, const char *pack_folder) {
@@ -71,7 +71,7 @@ bool mirror_has(Mirror *mirror, const char *id) {
 }
 
 Error *mirror_find_commit(Mirror *mirror, Arena *arena, const char *id, const char **out_commit) {
-    git_oid prefix = {0};
+    git_oid prefix = {};
     git_oid full;
     int status = git_oid_fromstrp(&prefix, id);
     if (status == 0)
@@ -81,22 +81,22 @@ Error *mirror_find_commit(Mirror *mirror, Arena *arena, const char *id, const ch
     if (status < 0)
         return error_new(ERROR_NOT_FOUND, "there is no commit %s", id);
 
-    AUTO_GIT(object) git_object *object = NULL;
-    AUTO_GIT(object) git_object *commit = NULL;
+    AUTO_GIT(object) git_object *object = nullptr;
+    AUTO_GIT(object) git_object *commit = nullptr;
     if (git_object_lookup(&object, mirror->repository, &full, GIT_OBJECT_ANY) < 0)
         return object_error(&full);
     if (git_object_peel(&commit, object, GIT_OBJECT_COMMIT) < 0)
         return error_new(ERROR_INVALID, "%s does not lead to a commit", id);
     *out_commit = id_to_text(arena, git_object_id(commit));
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_tree(Mirror *mirror, IdSet *seen, const git_oid *id, const git_oid *checked_id,
                          unsigned depth) {
     if (depth > TREE_DEPTH_LIMIT)
         return error_new(ERROR_INVALID, "folders are nested more than %d deep", TREE_DEPTH_LIMIT);
-    AUTO_GIT(tree) git_tree *tree = NULL;
-    AUTO_GIT(tree) git_tree *checked = NULL;
+    AUTO_GIT(tree) git_tree *tree = nullptr;
+    AUTO_GIT(tree) git_tree *checked = nullptr;
     if (git_tree_lookup(&tree, mirror->repository, id) < 0)
         return object_error(id);
     if (checked_id)
@@ -106,8 +106,8 @@ static Error *check_tree(Mirror *mirror, IdSet *seen, const git_oid *id, const g
         const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
         const git_oid *entry_id = git_tree_entry_id(entry);
         const git_tree_entry *twin =
-            checked ? git_tree_entry_byname(checked, git_tree_entry_name(entry)) : NULL;
-        const git_oid *twin_id = twin ? git_tree_entry_id(twin) : NULL;
+            checked ? git_tree_entry_byname(checked, git_tree_entry_name(entry)) : nullptr;
+        const git_oid *twin_id = twin ? git_tree_entry_id(twin) : nullptr;
         if (twin_id && git_oid_equal(entry_id, twin_id))
             continue;
         if (git_tree_entry_type(entry) == GIT_OBJECT_TREE && id_set_add(seen, entry_id))
@@ -116,30 +116,30 @@ static Error *check_tree(Mirror *mirror, IdSet *seen, const git_oid *id, const g
             return error_new(ERROR_CORRUPT, "the git object %s is missing",
                              git_oid_tostr_s(entry_id));
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *mirror_check_files(Mirror *mirror, const char *commit, const char *checked) {
-    AUTO_GIT(tree) git_tree *tree = NULL;
-    AUTO_GIT(tree) git_tree *checked_tree = NULL;
+    AUTO_GIT(tree) git_tree *tree = nullptr;
+    AUTO_GIT(tree) git_tree *checked_tree = nullptr;
     TRY(commit_load_tree(mirror->repository, commit, &tree));
     if (mirror_has(mirror, checked))
         TRY(commit_load_tree(mirror->repository, checked, &checked_tree));
-    AUTO_ID_SET IdSet seen = {0};
+    AUTO_ID_SET IdSet seen = {};
     return check_tree(mirror, &seen, git_tree_id(tree),
-                      checked_tree ? git_tree_id(checked_tree) : NULL, 0);
+                      checked_tree ? git_tree_id(checked_tree) : nullptr, 0);
 }
 
 Error *mirror_subject(Mirror *mirror, Arena *arena, const char *commit, const char **out_subject) {
-    AUTO_GIT(commit) git_commit *loaded = NULL;
+    AUTO_GIT(commit) git_commit *loaded = nullptr;
     TRY(commit_load(mirror->repository, commit, &loaded));
     const char *message = git_commit_message(loaded);
     size_t length = strcspn(message, "\r\n");
     if (length > SUBJECT_LIMIT)
         for (length = SUBJECT_LIMIT; length > 0 && (message[length] & 0xC0) == 0x80; length--)
             continue;
-    AUTO_BUFFER Buffer subject = {0};
+    AUTO_BUFFER Buffer subject = {};
     text_append_printable(&subject, message, length);
     *out_subject = arena_strdup(arena, buffer_text(&subject));
-    return NULL;
+    return nullptr;
 }

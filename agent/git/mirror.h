@@ -8,25 +8,25 @@
 
 typedef struct Mirror Mirror;
 
-MUST_CHECK Error *mirror_open(const char *folder, Mirror **out_mirror);
+[[nodiscard]] Error *mirror_open(const char *folder, Mirror **out_mirror);
 /* The same, but makes the folder, a bare repository, if it is missing. */
-MUST_CHECK Error *mirror_create(const char *folder, Mirror **out_mirror);
-/* Closes *mirror, which may be NULL, and sets it to NULL. */
+[[nodiscard]] Error *mirror_create(const char *folder, Mirror **out_mirror);
+/* Closes *mirror, which may be nullptr, and sets it to nullptr. */
 void mirror_close(Mirror **mirror);
 #define AUTO_MIRROR CLEANUP(mirror_close)
 
-/* `id` may be NULL. */
+/* `id` may be nullptr. */
 bool mirror_has(Mirror *mirror, const char *id);
 /* The commit that an id leads to, through any tags. The id may be a short one.
  * ERROR_NOT_FOUND if there is no such object, ERROR_INVALID if it is no commit. */
-MUST_CHECK Error *mirror_find_commit(Mirror *mirror, Arena *arena, const char *id,
-                                     const char **out_commit);
+[[nodiscard]] Error *mirror_find_commit(Mirror *mirror, Arena *arena, const char *id,
+                                        const char **out_commit);
 /* Checks that every file of the commit is there. What it shares with `checked`, another commit or
- * NULL, is taken on trust. */
-MUST_CHECK Error *mirror_check_files(Mirror *mirror, const char *commit, const char *checked);
+ * nullptr, is taken on trust. */
+[[nodiscard]] Error *mirror_check_files(Mirror *mirror, const char *commit, const char *checked);
 /* The first line of the commit's message, safe to print. */
-MUST_CHECK Error *mirror_subject(Mirror *mirror, Arena *arena, const char *commit,
-                                 const char **out_subject);
+[[nodiscard]] Error *mirror_subject(Mirror *mirror, Arena *arena, const char *commit,
+                                    const char **out_subject);
 
 /* Whether `ancestor` is `commit` or lies in its history. Dates play no part. */
 bool mirror_is_ancestor(Mirror *mirror, const char *ancestor, const char *commit);
@@ -41,6 +41,6 @@ typedef struct {
 } PruneTrailer;
 
 /* Adds a PruneTrailer for each app that a `Syncd-Prune:` trailer names in since..commit, newest
- * first. If `since` is NULL or is not in the mirror, only `commit` itself is read. */
-MUST_CHECK Error *mirror_prune_trailers(Mirror *mirror, Arena *arena, const char *since,
-                                        const char *commit, Vector *out_trailers);
+ * first. If `since` is nullptr or is not in the mirror, only `commit` itself is read. */
+[[nodiscard]] Error *mirror_prune_trailers(Mirror *mirror, Arena *arena, const char *since,
+                                           const char *commit, Vector *out_trailers);

@@ -19,7 +19,7 @@ static bool is_starting;
  * takes the place of mbedTLS's own, and passes every other call on. */
 int mbedtls_x509_crt_parse_file(void *chain, const char *path);
 int mbedtls_x509_crt_parse_file(void *chain, const char *path) {
-    int (*original)(void *, const char *) = is_starting ? NULL : dlsym(RTLD_NEXT, __func__);
+    int (*original)(void *, const char *) = is_starting ? nullptr : dlsym(RTLD_NEXT, __func__);
     return original ? original(chain, path) : -1;
 }
 
@@ -57,7 +57,7 @@ void library_start(void) {
 }
 
 Error *library_error(ErrorKind kind, const char *format, ...) {
-    AUTO_BUFFER Buffer context = {0};
+    AUTO_BUFFER Buffer context = {};
     BUFFER_FORMAT_ARGUMENTS(&context, format);
     const git_error *last = git_error_last();
     return error_new(kind, "%s: %s", buffer_text(&context), last ? last->message : "no details");
@@ -74,7 +74,7 @@ Error *object_error(const git_oid *id) {
 }
 
 git_oid id_from_text(const char *text) {
-    git_oid id = {0};
+    git_oid id = {};
     if (text && is_object_id(text, ID_LENGTH))
         git_oid_fromstr(&id, text);
     return id;
@@ -90,13 +90,14 @@ bool odb_has(git_odb *odb, const git_oid *id) {
 
 Error *commit_load(git_repository *repository, const char *id, git_commit **out_commit) {
     git_oid oid = id_from_text(id);
-    return git_commit_lookup(out_commit, repository, &oid) < 0 ? object_error(&oid) : NULL;
+    return git_commit_lookup(out_commit, repository, &oid) < 0 ? object_error(&oid) : nullptr;
 }
 
 Error *commit_load_tree(git_repository *repository, const char *id, git_tree **out_tree) {
-    AUTO_GIT(commit) git_commit *commit = NULL;
+    AUTO_GIT(commit) git_commit *commit = nullptr;
     TRY(commit_load(repository, id, &commit));
-    return git_commit_tree(out_tree, commit) < 0 ? object_error(git_commit_tree_id(commit)) : NULL;
+    return git_commit_tree(out_tree, commit) < 0 ? object_error(git_commit_tree_id(commit))
+                                                 : nullptr;
 }
 
 bool id_set_add(IdSet *set, const git_oid *id) {
@@ -104,7 +105,7 @@ bool id_set_add(IdSet *set, const git_oid *id) {
     const char *text = git_oid_tostr_s(id);
     if (map_get(&set->members, text))
         return false;
-    map_put(NULL, &set->members, arena_strdup(&set->arena, text), set);
+    map_put(nullptr, &set->members, arena_strdup(&set->arena, text), set);
     return true;
 }
 

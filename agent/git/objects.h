@@ -17,7 +17,7 @@ struct Mirror {
     git_repository *repository;
 };
 
-/* AUTO_GIT(tree) git_tree *tree = NULL; */
+/* AUTO_GIT(tree) git_tree *tree = nullptr; */
 #define AUTO_GIT(type) CLEANUP(type##_release)
 // NOLINTBEGIN(bugprone-macro-parentheses): `type` is part of a name.
 #define DEFINE_RELEASE(type)                                                                       \
@@ -55,10 +55,12 @@ git_oid id_from_text(const char *text);
 const char *id_to_text(Arena *arena, const git_oid *id);
 /* Does not look for packs that appeared since the database was opened. */
 bool odb_has(git_odb *odb, const git_oid *id);
-MUST_CHECK Error *commit_load(git_repository *repository, const char *id, git_commit **out_commit);
-MUST_CHECK Error *commit_load_tree(git_repository *repository, const char *id, git_tree **out_tree);
+[[nodiscard]] Error *commit_load(git_repository *repository, const char *id,
+                                 git_commit **out_commit);
+[[nodiscard]] Error *commit_load_tree(git_repository *repository, const char *id,
+                                      git_tree **out_tree);
 
-/* The set of objects that a walk has met. {0} is empty. */
+/* The set of objects that a walk has met. {} is empty. */
 typedef struct {
     Arena arena;
     Map members;

@@ -11,20 +11,21 @@ enum {
     PIECE_SIZE = 1024 * 1024
 };
 
-static int on_indexing(UNUSED const git_indexer_progress *progress, UNUSED void *context) {
+static int on_indexing([[maybe_unused]] const git_indexer_progress *progress,
+                       [[maybe_unused]] void *context) {
     heartbeat();
     return 0;
 }
 
-static int on_building(UNUSED int stage, UNUSED uint32_t done, UNUSED uint32_t total,
-                       UNUSED void *context) {
+static int on_building([[maybe_unused]] int stage, [[maybe_unused]] uint32_t done,
+                       [[maybe_unused]] uint32_t total, [[maybe_unused]] void *context) {
     heartbeat();
     return 0;
 }
 
 Vector pack_folder_list(Arena *arena, const char *folder) {
-    Vector paths = {0};
-    Vector stems = {0};
+    Vector paths = {};
+    Vector stems = {};
     error_free(folder_list_files(arena, folder, &paths));
     VECTOR_EACH (char, path, &paths) {
         if (!text_starts_with(basename(path), "pack-") || !text_ends_with(path, ".pack"))
@@ -37,7 +38,8 @@ Vector pack_folder_list(Arena *arena, const char *folder) {
 }
 
 Error *odb_see_new_packs(git_odb *odb) {
-    return git_odb_refresh(odb) < 0 ? library_error(ERROR_CORRUPT, "cannot read the mirror") : NULL;
+    return git_odb_refresh(odb) < 0 ? library_error(ERROR_CORRUPT, "cannot read the mirror")
+                                    : nullptr;
 }
 
 PackReceiver pack_receiver_for(const Mirror *mirror) {
@@ -53,18 +55,18 @@ static Error *index_pending(PackReceiver *receiver) {
         return library_error(ERROR_SYSTEM, "cannot write to the mirror");
     Buffer *pending = &receiver->pending;
     if (pending->length == 0)
-        return NULL;
+        return nullptr;
     if (git_indexer_append(receiver->indexer, pending->data, pending->length, &receiver->progress) <
         0)
         return library_write_error(ERROR_INVALID, "cannot store the pack");
     buffer_set_length(pending, 0);
-    return NULL;
+    return nullptr;
 }
 
 /* The indexer maps its file anew for every piece that it is given, so it gets few. */
 Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length) {
     buffer_append(&receiver->pending, bytes, length);
-    return receiver->pending.length < PIECE_SIZE ? NULL : index_pending(receiver);
+    return receiver->pending.length < PIECE_SIZE ? nullptr : index_pending(receiver);
 }
 
 Error *pack_receive_finish(PackReceiver *receiver) {
@@ -72,10 +74,10 @@ Error *pack_receive_finish(PackReceiver *receiver) {
         return error_new(ERROR_INVALID, "no pack came");
     TRY(index_pending(receiver));
     if (receiver->progress.total_objects == 0)
-        return NULL;
+        return nullptr;
     if (git_indexer_commit(receiver->indexer, &receiver->progress) < 0)
         return library_write_error(ERROR_CORRUPT, "cannot complete the pack");
-    return receiver->odb ? odb_see_new_packs(receiver->odb) : NULL;
+    return receiver->odb ? odb_see_new_packs(receiver->odb) : nullptr;
 }
 
 void pack_receiver_clear(PackReceiver *receiver) {
@@ -91,15 +93,15 @@ static bool is_wanted(PackPlan *plan, const git_oid *id) {
 static Error *insert(PackPlan *plan, const git_oid *id, const char *name) {
     if (!plan->builder && git_packbuilder_new(&plan->builder, plan->from) < 0)
         return library_error(ERROR_SYSTEM, "cannot start a pack");
-    return git_packbuilder_insert(plan->builder, id, name) < 0 ? object_error(id) : NULL;
+    return git_packbuilder_insert(plan->builder, id, name) < 0 ? object_error(id) : nullptr;
 }
 
 static Error *add_tree(PackPlan *plan, const git_oid *id, Buffer *path, unsigned depth) {
     if (!is_wanted(plan, id))
-        return NULL;
+        return nullptr;
     if (depth > TREE_DEPTH_LIMIT)
         return error_new(ERROR_INVALID, "folders are nested more than %d deep", TREE_DEPTH_LIMIT);
-    AUTO_GIT(tree) git_tree *tree = NULL;
+    AUTO_GIT(tree) git_tree *tree = nullptr;
     if (git_tree_lookup(&tree, plan->from, id) < 0)
         return object_error(id);
     TRY(insert(plan, id, buffer_text(path)));
@@ -116,7 +118,7 @@ static Error *add_tree(PackPlan *plan, const git_oid *id, Buffer *path, unsigned
             TRY(insert(plan, entry_id, buffer_text(path)));
         buffer_set_length(path, length);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void enqueue(PackPlan *plan, Vector *queue, const git_oid *id) {
@@ -125,34 +127,34 @@ static void enqueue(PackPlan *plan, Vector *queue, const git_oid *id) {
 }
 
 static Error *add_commit(PackPlan *plan, const git_commit *commit, Vector *queue) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     TRY(add_tree(plan, git_commit_tree_id(commit), &path, 0));
-    AUTO_GIT(odb) git_odb *odb = NULL;
+    AUTO_GIT(odb) git_odb *odb = nullptr;
     if (plan->may_be_shallow && git_repository_odb(&odb, plan->from) < 0)
         return object_error(git_commit_id(commit));
     for (unsigned i = 0; queue && i < git_commit_parentcount(commit); i++)
         if (!odb || odb_has(odb, git_commit_parent_id(commit, i)))
             enqueue(plan, queue, git_commit_parent_id(commit, i));
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_from(PackPlan *plan, const char *id, bool with_history) {
     const git_oid start = id_from_text(id);
-    Vector queue = {0};
+    Vector queue = {};
     enqueue(plan, &queue, &start);
     VECTOR_EACH (const git_oid, next, &queue) {
-        AUTO_GIT(object) git_object *object = NULL;
+        AUTO_GIT(object) git_object *object = nullptr;
         if (git_object_lookup(&object, plan->from, next, GIT_OBJECT_ANY) < 0)
             return object_error(next);
         if (git_object_type(object) == GIT_OBJECT_TAG)
             enqueue(plan, &queue, git_tag_target_id((git_tag *)object));
         else if (git_object_type(object) == GIT_OBJECT_COMMIT)
-            TRY(add_commit(plan, (git_commit *)object, with_history ? &queue : NULL));
+            TRY(add_commit(plan, (git_commit *)object, with_history ? &queue : nullptr));
         else
             continue; /* A tag of a tree or a file, which nothing here can use. */
-        TRY(insert(plan, next, NULL));
+        TRY(insert(plan, next, nullptr));
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *pack_plan_add(PackPlan *plan, const char *id) {
@@ -177,9 +179,9 @@ static int on_built(void *bytes, size_t length, void *context) {
 
 Error *pack_plan_write(PackPlan *plan, PackReceiver *to) {
     if (!plan->builder || git_packbuilder_object_count(plan->builder) == 0)
-        return NULL;
+        return nullptr;
     Delivery delivery = {.receiver = to};
-    git_packbuilder_set_callbacks(plan->builder, on_building, NULL);
+    git_packbuilder_set_callbacks(plan->builder, on_building, nullptr);
     if (git_packbuilder_foreach(plan->builder, on_built, &delivery) < 0)
         return delivery.error ? delivery.error : library_error(ERROR_CORRUPT, "cannot make a pack");
     return pack_receive_finish(to);

@@ -6,12 +6,12 @@
 
 /* The packs in a folder that have an index, each as its path without the extension. */
 Vector pack_folder_list(Arena *arena, const char *folder);
-MUST_CHECK Error *odb_see_new_packs(git_odb *odb);
+[[nodiscard]] Error *odb_see_new_packs(git_odb *odb);
 
 /* Set the first two members. Clearing an unfinished one leaves nothing behind. */
 typedef struct {
     const char *folder;
-    git_odb *odb; /* Completes a thin pack, and sees the result; may be NULL. */
+    git_odb *odb; /* Completes a thin pack, and sees the result; may be nullptr. */
     Buffer pending;
     git_indexer *indexer;
     git_indexer_progress progress;
@@ -19,8 +19,8 @@ typedef struct {
 
 /* Errors are ERROR_SYSTEM for the disk, ERROR_INVALID for a malformed pack, and ERROR_CORRUPT for
  * one that cannot be completed from the mirror. */
-MUST_CHECK Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length);
-MUST_CHECK Error *pack_receive_finish(PackReceiver *receiver);
+[[nodiscard]] Error *pack_receive(PackReceiver *receiver, const void *bytes, size_t length);
+[[nodiscard]] Error *pack_receive_finish(PackReceiver *receiver);
 void pack_receiver_clear(PackReceiver *receiver);
 #define AUTO_PACK_RECEIVER CLEANUP(pack_receiver_clear)
 PackReceiver pack_receiver_for(const Mirror *mirror);
@@ -35,10 +35,10 @@ typedef struct {
 } PackPlan;
 
 /* Adds a commit or tag, with its history and files. ERROR_CORRUPT if any cannot be read. */
-MUST_CHECK Error *pack_plan_add(PackPlan *plan, const char *id);
+[[nodiscard]] Error *pack_plan_add(PackPlan *plan, const char *id);
 /* Adds one commit and its files. */
-MUST_CHECK Error *pack_plan_add_snapshot(PackPlan *plan, const char *id);
+[[nodiscard]] Error *pack_plan_add_snapshot(PackPlan *plan, const char *id);
 /* Writes the pack, unless it would be empty. */
-MUST_CHECK Error *pack_plan_write(PackPlan *plan, PackReceiver *to);
+[[nodiscard]] Error *pack_plan_write(PackPlan *plan, PackReceiver *to);
 void pack_plan_clear(PackPlan *plan);
 #define AUTO_PACK_PLAN CLEANUP(pack_plan_clear)

@@ -23,7 +23,7 @@ typedef struct {
 } PacketReader;
 
 /* Takes bytes as they arrive. An "ERR" packet becomes an ERROR_INVALID. */
-MUST_CHECK Error *packet_reader_feed(PacketReader *reader, const char *bytes, size_t length);
+[[nodiscard]] Error *packet_reader_feed(PacketReader *reader, const char *bytes, size_t length);
 void packet_reader_clear(PacketReader *reader);
 
 bool packet_starts_with(const char *bytes, size_t length, const char *prefix);

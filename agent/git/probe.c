@@ -4,23 +4,23 @@
 #include "agent/git/verify.h"
 
 static Error *probe_url(Arena *arena, const SourceConfig *source, Buffer *summary) {
-    AUTO_REMOTE Remote *remote = NULL;
+    AUTO_REMOTE Remote *remote = nullptr;
     TRY(remote_open(arena, source, &remote));
     buffer_format(summary, "%s answers", url_redact(arena, source->url));
     if (source->ref.commit) {
-        Vector refs = {0};
-        return remote_list(remote, (const char *const[]){"HEAD", NULL}, &refs);
+        Vector refs = {};
+        return remote_list(remote, (const char *const[]){"HEAD", nullptr}, &refs);
     }
-    const Ref *ref = NULL;
+    const Ref *ref = nullptr;
     TRY(remote_choose(remote, &source->ref, &ref));
     buffer_format(summary, ": %s is at %.12s", ref->name, ref->id);
-    return NULL;
+    return nullptr;
 }
 
 static Error *probe_inbox(Arena *arena, const SourceConfig *source, Buffer *summary) {
     if (summary->length > 0)
         buffer_append_text(summary, "; ");
-    Vector paths = {0};
+    Vector paths = {};
     AUTO_ERROR Error *error = inbox_list(arena, source->inbox, &paths);
     if (error && !source->url)
         return TAKE(error);
@@ -29,7 +29,7 @@ static Error *probe_inbox(Arena *arena, const SourceConfig *source, Buffer *summ
     else
         buffer_format(summary, "the inbox %s holds %zu file%s", source->inbox, paths.count,
                       paths.count == 1 ? "" : "s");
-    return NULL;
+    return nullptr;
 }
 
 Error *source_probe(Arena *arena, const SourceConfig *source, Buffer *out_summary) {
@@ -40,5 +40,5 @@ Error *source_probe(Arena *arena, const SourceConfig *source, Buffer *out_summar
         return probe_inbox(arena, source, out_summary);
     if (!source->url)
         buffer_append_text(out_summary, "it is fed by syncctl import");
-    return NULL;
+    return nullptr;
 }

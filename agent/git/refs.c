@@ -34,11 +34,12 @@ Ref *ref_new(Arena *arena, const char *name, const char *id) {
 
 Ref *ref_parse(Arena *arena, const char *line, size_t length) {
     if (length <= ID_LENGTH + 1 || line[ID_LENGTH] != ' ')
-        return NULL;
+        return nullptr;
     AUTO_FREE char *id = must_format("%.*s", ID_LENGTH, line);
     AUTO_FREE char *name = must_format("%.*s", (int)length - ID_LENGTH - 1, line + ID_LENGTH + 1);
     name[strcspn(name, " \n")] = '\0';
-    return is_object_id(id, ID_LENGTH) && ref_name_is_valid(name) ? ref_new(arena, name, id) : NULL;
+    return is_object_id(id, ID_LENGTH) && ref_name_is_valid(name) ? ref_new(arena, name, id)
+                                                                  : nullptr;
 }
 
 bool ref_matches(const char *name, const char *const *patterns) {
@@ -54,14 +55,14 @@ const Ref *refs_find(const Vector *refs, const char *name) {
     VECTOR_EACH (const Ref, ref, refs)
         if (text_equal(ref->name, name))
             return ref;
-    return NULL;
+    return nullptr;
 }
 
 bool ref_is_default(const SourceRef *wanted) {
     return !wanted->commit && !wanted->name && !wanted->semver && !wanted->tag && !wanted->branch;
 }
 
-/* NULL for a range. */
+/* nullptr for a range. */
 static const char *full_name(Arena *arena, const SourceRef *wanted) {
     if (wanted->name || wanted->semver)
         return wanted->name;
@@ -71,7 +72,7 @@ static const char *full_name(Arena *arena, const SourceRef *wanted) {
 }
 
 const char *const *ref_patterns(Arena *arena, const SourceRef *wanted) {
-    Vector patterns = {0};
+    Vector patterns = {};
     const char *name = full_name(arena, wanted);
     unsigned long long major = 0;
     if (name) {
@@ -83,7 +84,7 @@ const char *const *ref_patterns(Arena *arena, const SourceRef *wanted) {
         for (const char *first = "v0123456789"; *first; first++)
             vector_push(arena, &patterns, arena_format(arena, TAG_PREFIX "%c*", *first));
     }
-    vector_push(arena, &patterns, NULL);
+    vector_push(arena, &patterns, nullptr);
     return (const char *const *)patterns.items;
 }
 
@@ -92,7 +93,7 @@ const Ref *refs_choose(Arena *arena, const Vector *refs, const SourceRef *wanted
     if (name)
         return refs_find(refs, name);
     const size_t skipped = strlen(TAG_PREFIX);
-    const Ref *best = NULL;
+    const Ref *best = nullptr;
     VECTOR_EACH (const Ref, ref, refs) {
         if (!text_starts_with(ref->name, TAG_PREFIX) ||
             !semver_matches(wanted->semver, ref->name + skipped))

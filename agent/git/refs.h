@@ -22,11 +22,11 @@ typedef struct {
 bool is_object_id(const char *text, size_t shortest);
 /* Follows git's rules for the name of a branch or tag. */
 bool ref_name_is_valid(const char *name);
-/* Reads "<id> <name>", ignoring what follows a further space. NULL if it is malformed. */
+/* Reads "<id> <name>", ignoring what follows a further space. nullptr if it is malformed. */
 Ref *ref_parse(Arena *arena, const char *line, size_t length);
 Ref *ref_new(Arena *arena, const char *name, const char *id);
 
-/* A pattern is a full name, or a prefix followed by "*". The list ends with NULL. */
+/* A pattern is a full name, or a prefix followed by "*". The list ends with nullptr. */
 bool ref_matches(const char *name, const char *const *patterns);
 const Ref *refs_find(const Vector *refs, const char *name);
 
@@ -34,7 +34,7 @@ const Ref *refs_find(const Vector *refs, const char *name);
 const char *const *ref_patterns(Arena *arena, const SourceRef *wanted);
 /* Whether `wanted` names nothing, and so follows the remote's HEAD. */
 bool ref_is_default(const SourceRef *wanted);
-/* The one of `refs` that `wanted` follows, or NULL. */
+/* The one of `refs` that `wanted` follows, or nullptr. */
 const Ref *refs_choose(Arena *arena, const Vector *refs, const SourceRef *wanted);
 /* Such as "branch main". */
 const char *ref_describe(Arena *arena, const SourceRef *wanted);

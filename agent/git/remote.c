@@ -10,13 +10,13 @@ Error *remote_open(Arena *arena, const SourceConfig *source, Remote **out_remote
     TRY(url_parse(arena, source->url, &remote->url));
     remote->transport = remote->url.scheme == URL_LOCAL ? &local_transport : &smart_transport;
     *out_remote = remote;
-    return NULL;
+    return nullptr;
 }
 
 void remote_close(Remote **remote) {
     if (*remote)
         (*remote)->transport->disconnect(*remote);
-    *remote = NULL;
+    *remote = nullptr;
 }
 
 uint64_t remote_bytes_received(const Remote *remote) {
@@ -25,7 +25,7 @@ uint64_t remote_bytes_received(const Remote *remote) {
 
 static Error *name_remote(Remote *remote, Error *error) {
     if (!error)
-        return NULL;
+        return nullptr;
     remote->transport->disconnect(remote);
     return error_wrap(error, "%s", url_redact(remote->arena, remote->source.url));
 }
@@ -35,11 +35,11 @@ Error *remote_list(Remote *remote, const char *const *patterns, Vector *out_refs
 }
 
 Error *remote_choose(Remote *remote, const SourceRef *wanted, const Ref **out_ref) {
-    Vector refs = {0};
+    Vector refs = {};
     TRY(remote_list(remote, ref_patterns(remote->arena, wanted), &refs));
     *out_ref = refs_choose(remote->arena, &refs, wanted);
     if (*out_ref)
-        return NULL;
+        return nullptr;
     Error *error =
         error_new(ERROR_NOT_FOUND, "there is no %s", ref_describe(remote->arena, wanted));
     if (ref_is_default(wanted))
@@ -50,25 +50,26 @@ Error *remote_choose(Remote *remote, const SourceRef *wanted, const Ref **out_re
 
 Error *remote_fetch(Remote *remote, Mirror *mirror, const Wish *wish) {
     Wish missing = *wish;
-    missing.ids = (Vector){0};
+    missing.ids = (Vector){};
     VECTOR_EACH (const char, id, &wish->ids)
         if (!mirror_has(mirror, id))
             vector_push(remote->arena, &missing.ids, id);
     if (missing.ids.count == 0)
-        return NULL;
+        return nullptr;
     return name_remote(remote, remote->transport->fetch(remote, mirror, &missing));
 }
 
 static Error *fetch_one(Remote *remote, Mirror *mirror, const char *id, Wish wish) {
-    wish.ids = (Vector){0};
+    wish.ids = (Vector){};
     vector_push(remote->arena, &wish.ids, id);
     return remote_fetch(remote, mirror, &wish);
 }
 
 static Error *fetch_everything(Remote *remote, Mirror *mirror, Wish wish) {
-    Vector refs = {0};
-    TRY(remote_list(remote, (const char *const[]){BRANCH_PREFIX "*", TAG_PREFIX "*", NULL}, &refs));
-    wish.ids = (Vector){0};
+    Vector refs = {};
+    TRY(remote_list(remote, (const char *const[]){BRANCH_PREFIX "*", TAG_PREFIX "*", nullptr},
+                    &refs));
+    wish.ids = (Vector){};
     wish.tips_only = false;
     VECTOR_EACH (const Ref, ref, &refs)
         vector_push(remote->arena, &wish.ids, ref->id);
@@ -83,7 +84,7 @@ Error *remote_fetch_id(Remote *remote, Mirror *mirror, const char *id, Wish wish
             return TAKE(error);
     }
     TRY(fetch_everything(remote, mirror, wish));
-    const char *commit = NULL;
+    const char *commit = nullptr;
     return name_remote(remote, mirror_find_commit(mirror, remote->arena, id, &commit));
 }
 
@@ -91,8 +92,8 @@ Error *remote_fetch_revision(Remote *remote, Mirror *mirror, const char *revisio
                              const Ref **out_ref) {
     Arena *arena = remote->arena;
     const char *const names[] = {revision, arena_format(arena, TAG_PREFIX "%s", revision),
-                                 arena_format(arena, BRANCH_PREFIX "%s", revision), NULL};
-    Vector refs = {0};
+                                 arena_format(arena, BRANCH_PREFIX "%s", revision), nullptr};
+    Vector refs = {};
     if (ref_name_is_valid(revision) && !is_object_id(revision, ID_LENGTH))
         TRY(remote_list(remote, names, &refs));
     for (const char *const *name = names; *name; name++) {

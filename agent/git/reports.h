@@ -4,10 +4,10 @@
 
 #include "agent/config/source.h"
 
-MUST_CHECK Error *report_push(Arena *arena, const SourceConfig *source, const char *ref,
-                              const char *report);
+[[nodiscard]] Error *report_push(Arena *arena, const SourceConfig *source, const char *ref,
+                                 const char *report);
 /* Makes a map from the name of each ref under the prefix, without the prefix, to its report, which
  * is
  * "" if it cannot be read. */
-MUST_CHECK Error *reports_fetch(Arena *arena, const SourceConfig *source, const char *prefix,
-                                Node **out_reports);
+[[nodiscard]] Error *reports_fetch(Arena *arena, const SourceConfig *source, const char *prefix,
+                                   Node **out_reports);

@@ -6,13 +6,13 @@
 
 static Error *fetch_revision(Attempt *attempt, const Ref **out_ref) {
     TRY(mirror_lock(attempt->request->mirror, &attempt->turn));
-    AUTO_REMOTE Remote *remote = NULL;
+    AUTO_REMOTE Remote *remote = nullptr;
     TRY(remote_open(attempt->arena, attempt->source, &remote));
     TRY(remote_fetch_revision(remote, attempt->mirror, attempt->request->revision,
                               (Wish){.haves = attempt_haves(attempt)}, out_ref));
     attempt->url_answered = true;
     attempt->result.bytes_received += remote_bytes_received(remote);
-    return NULL;
+    return nullptr;
 }
 
 static bool names_followed_ref(const Attempt *attempt) {
@@ -26,7 +26,7 @@ static Error *find_ref(Attempt *attempt, const Ref **out_ref) {
     const char *revision = attempt->request->revision;
     *out_ref = ref_new(attempt->arena, "", revision);
     if (is_object_id(revision, SHORTEST_ID)) {
-        const char *commit = NULL;
+        const char *commit = nullptr;
         AUTO_ERROR Error *error =
             mirror_find_commit(attempt->mirror, attempt->arena, revision, &commit);
         if (!error || error->kind != ERROR_NOT_FOUND)
@@ -40,7 +40,7 @@ static Error *find_ref(Attempt *attempt, const Ref **out_ref) {
     if (!is_offline || !attempt->current || !names_followed_ref(attempt))
         return TAKE(error);
     *out_ref = ref_new(attempt->arena, "", attempt->current);
-    return NULL;
+    return nullptr;
 }
 
 /* The signature on an accepted commit covers its history. */
@@ -50,8 +50,8 @@ static bool is_vouched_for(const Attempt *attempt, const char *commit) {
 }
 
 Error *resolve_revision(Attempt *attempt) {
-    const Ref *ref = NULL;
-    const char *commit = NULL;
+    const Ref *ref = nullptr;
+    const char *commit = nullptr;
     const char *revision = attempt->request->revision;
     if (attempt->request->only_reached &&
         !mirror_is_ancestor(attempt->mirror, revision, attempt->current))
@@ -63,5 +63,5 @@ Error *resolve_revision(Attempt *attempt) {
         TRY(verify_signature(attempt->mirror, attempt->source, ref, commit));
     attempt->result.commit = commit;
     attempt->result.ref = ref->name;
-    return NULL;
+    return nullptr;
 }

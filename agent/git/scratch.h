@@ -4,7 +4,7 @@
 #include "agent/git/mirror.h"
 
 /* Makes it in the temporary folder. */
-MUST_CHECK Error *scratch_open(Mirror **out_mirror);
-/* Closes and removes *mirror, which may be NULL. */
+[[nodiscard]] Error *scratch_open(Mirror **out_mirror);
+/* Closes and removes *mirror, which may be nullptr. */
 void scratch_close(Mirror **mirror);
 #define AUTO_SCRATCH CLEANUP(scratch_close)

@@ -21,20 +21,20 @@ static Error *copy_file(const char *from, const char *to) {
         return error_as(error_from_errno("cannot open %s", from), ERROR_TRANSIENT);
     AUTO_CLOSE int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     ssize_t count = -1;
-    while (target >= 0 && (count = sendfile(target, source, NULL, COPY_SIZE)) > 0 &&
+    while (target >= 0 && (count = sendfile(target, source, nullptr, COPY_SIZE)) > 0 &&
            fdatasync(target) == 0)
         heartbeat();
-    return count == 0 ? NULL : error_as(error_from_errno("cannot copy %s", from), ERROR_SYSTEM);
+    return count == 0 ? nullptr : error_as(error_from_errno("cannot copy %s", from), ERROR_SYSTEM);
 }
 
 static int add_loose_object(const git_oid *id, void *builder) {
     heartbeat();
-    return git_packbuilder_insert(builder, id, NULL);
+    return git_packbuilder_insert(builder, id, nullptr);
 }
 
 static Error *pack_loose_objects(git_repository *repository, const char *objects, const char *to) {
-    AUTO_GIT(odb) git_odb *loose = NULL;
-    git_odb_backend *backend = NULL;
+    AUTO_GIT(odb) git_odb *loose = nullptr;
+    git_odb_backend *backend = nullptr;
     AUTO_PACK_PLAN PackPlan plan = {.from = repository};
     if (git_odb_new(&loose) < 0 || git_odb_backend_loose(&backend, objects, -1, 0, 0, 0) < 0 ||
         git_odb_add_backend(loose, backend, 1) < 0 ||
@@ -58,18 +58,18 @@ static Error *fill(Arena *arena, git_repository *repository, const char *objects
     VECTOR_EACH (const char, stem, &copies)
         TRY(file_replace(arena_format(arena, "%s.keep", stem), SEED_MARK, strlen(SEED_MARK),
                          S_IRUSR | S_IWUSR));
-    return NULL;
+    return nullptr;
 }
 
 Error *mirror_seed(Mirror *mirror, git_repository *repository) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *objects = arena_format(&arena, "%sobjects", git_repository_commondir(repository));
     if (pack_folder_list(&arena, mirror->pack_folder).count > 0 ||
         access(arena_format(&arena, "%s/info/alternates", objects), F_OK) == 0)
-        return NULL;
+        return nullptr;
     const Vector packs = pack_folder_list(&arena, arena_format(&arena, "%s/pack", objects));
     if (packs.count == 0)
-        return NULL;
+        return nullptr;
 
     const char *draft = arena_format(&arena, "%s.seed", mirror->pack_folder);
     TRY(folder_remove(draft));

@@ -9,4 +9,4 @@
 
 /* Copies every object or none. Does nothing if the mirror has a pack, or if the repository has
  * none or borrows objects from elsewhere. */
-MUST_CHECK Error *mirror_seed(Mirror *mirror, git_repository *repository);
+[[nodiscard]] Error *mirror_seed(Mirror *mirror, git_repository *repository);

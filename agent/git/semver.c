@@ -31,7 +31,7 @@ static bool read_label(const char **cursor, char mark, size_t *out_length) {
 }
 
 static bool read_version(const char **cursor, Version *version) {
-    *version = (Version){0};
+    *version = (Version){};
     const char *at = *cursor + (**cursor == 'v');
     for (int i = 0; i < PART_COUNT && (i == 0 || *at == '.'); i++) {
         at += i > 0;
@@ -41,7 +41,7 @@ static bool read_version(const char **cursor, Version *version) {
         } else if (!isdigit((unsigned char)*at)) {
             return false;
         } else if (!version->has_wildcard) {
-            version->parts[version->given++] = strtoull(at, NULL, 10);
+            version->parts[version->given++] = strtoull(at, nullptr, 10);
         }
         at += strspn(at, digits);
     }
@@ -67,7 +67,7 @@ static int compare_identifiers(const char *left, const char *right) {
     bool left_is_number = !left[strspn(left, digits)];
     bool right_is_number = !right[strspn(right, digits)];
     if (left_is_number && right_is_number)
-        return compare_numbers(strtoull(left, NULL, 10), strtoull(right, NULL, 10));
+        return compare_numbers(strtoull(left, nullptr, 10), strtoull(right, nullptr, 10));
     return left_is_number == right_is_number ? strcmp(left, right)
                                              : right_is_number - left_is_number;
 }
@@ -85,7 +85,7 @@ static int compare_prereleases(const Version *left, const Version *right) {
         if (order != 0)
             return order;
     }
-    return (left_rest != NULL) - (right_rest != NULL);
+    return (left_rest != nullptr) - (right_rest != nullptr);
 }
 
 static int compare_versions(const Version *left, const Version *right) {
@@ -95,10 +95,10 @@ static int compare_versions(const Version *left, const Version *right) {
 
 /* How many leading parts "^" keeps: up to the first that is not zero. */
 static int caret_parts(const Version *bound) {
-    int count = 0;
-    while (count < bound->given && bound->parts[count++] == 0)
-        continue;
-    return count;
+    for (int i = 0; i < bound->given; i++)
+        if (bound->parts[i] != 0)
+            return i + 1;
+    return bound->given;
 }
 
 static bool satisfies(const Version *version, const char *comparison, const Version *bound) {
@@ -114,7 +114,7 @@ static bool satisfies(const Version *version, const char *comparison, const Vers
         return order != 0;
     if (order == 0)
         return !comparison[0] || strchr(comparison, '=');
-    return strchr(comparison, order < 0 ? '<' : '>') != NULL;
+    return strchr(comparison, order < 0 ? '<' : '>') != nullptr;
 }
 
 static const char *read_comparison(const char **cursor) {
@@ -168,8 +168,8 @@ static bool read_range(const char *range, const Version *version, bool *out_matc
 
 Error *semver_range_check(const char *range) {
     bool matches = false;
-    if (read_range(range, &(Version){0}, &matches))
-        return NULL;
+    if (read_range(range, &(Version){}, &matches))
+        return nullptr;
     return error_new(ERROR_INVALID, "\"%s\" is not a range of versions, such as 1.x or >=1.2 <2",
                      range);
 }

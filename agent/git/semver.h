@@ -5,7 +5,7 @@
 
 #include "transform/base/error.h"
 
-MUST_CHECK Error *semver_range_check(const char *range);
+[[nodiscard]] Error *semver_range_check(const char *range);
 /* False for text that is no version. A leading "v" and missing parts are accepted. */
 bool semver_matches(const char *range, const char *version);
 /* Whether the range plainly allows one major version only, as "1.x" and "^2.3" do. */

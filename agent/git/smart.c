@@ -24,9 +24,9 @@ static Error *exchange(Remote *remote, const Buffer *request, PacketHandler *han
 static void disconnect(Remote *remote) {
     if (remote->connection)
         remote->connection->close(remote->connection);
-    remote->connection = NULL;
+    remote->connection = nullptr;
     remote->speaks_v2 = false;
-    remote->capabilities = remote->advertised = (Vector){0};
+    remote->capabilities = remote->advertised = (Vector){};
 }
 
 /* Splits "fetch=shallow filter" too, so that a feature is found like any other capability. */
@@ -34,8 +34,8 @@ static void add_capabilities(Remote *remote, const char *bytes, size_t length) {
     char *words = arena_copy(remote->arena, bytes, length);
     if (text_starts_with(words, "fetch="))
         words += strlen("fetch=");
-    char *rest = NULL;
-    for (char *word = strtok_r(words, " \n", &rest); word; word = strtok_r(NULL, " \n", &rest))
+    char *rest = nullptr;
+    for (char *word = strtok_r(words, " \n", &rest); word; word = strtok_r(nullptr, " \n", &rest))
         vector_push(remote->arena, &remote->capabilities, word);
 }
 
@@ -48,7 +48,7 @@ static Error *on_greeting(void *context, const char *bytes, size_t length) {
     if (remote->speaks_v2 || packet_starts_with(bytes, length, "version 2")) {
         remote->speaks_v2 = true;
         add_capabilities(remote, bytes, length);
-        return NULL;
+        return nullptr;
     }
     const char *nul = memchr(bytes, '\0', length);
     if (nul)
@@ -56,13 +56,13 @@ static Error *on_greeting(void *context, const char *bytes, size_t length) {
     const Ref *ref = ref_parse(remote->arena, bytes, length);
     if (ref)
         vector_push(remote->arena, &remote->advertised, ref);
-    return NULL;
+    return nullptr;
 }
 
 static Error *connect_to(Remote *remote, const char *service) {
     if (remote->connection)
-        return NULL;
-    Connection *connection = NULL;
+        return nullptr;
+    Connection *connection = nullptr;
     if (remote->url.scheme == URL_SSH)
         TRY(connection_open_ssh(remote->arena, &remote->source, &remote->url, service,
                                 &connection));
@@ -70,10 +70,10 @@ static Error *connect_to(Remote *remote, const char *service) {
         TRY(connection_open_http(remote->arena, &remote->source, &remote->url, service,
                                  &connection));
     remote->connection = connection;
-    TRY(exchange(remote, NULL, on_greeting, remote));
+    TRY(exchange(remote, nullptr, on_greeting, remote));
     if (server_can(remote, "object-format=sha256"))
         return error_new(ERROR_INVALID, "repositories with SHA-256 ids are not supported");
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
@@ -86,14 +86,14 @@ static Error *on_listed(void *context, const char *bytes, size_t length) {
     const Ref *ref = ref_parse(listing->arena, bytes, length);
     if (ref)
         vector_push(listing->arena, &listing->refs, ref);
-    return NULL;
+    return nullptr;
 }
 
 static Error *list(Remote *remote, const char *const *patterns, Vector *out_refs) {
     TRY(connect_to(remote, UPLOAD_PACK));
     Listing listing = {.arena = remote->arena, .refs = remote->advertised};
     if (remote->speaks_v2) {
-        AUTO_BUFFER Buffer request = {0};
+        AUTO_BUFFER Buffer request = {};
         packet_format(&request, "command=ls-refs\n");
         buffer_append_text(&request, PACKET_DELIMITER);
         for (const char *const *pattern = patterns; *pattern; pattern++)
@@ -104,7 +104,7 @@ static Error *list(Remote *remote, const char *const *patterns, Vector *out_refs
     VECTOR_EACH (const Ref, ref, &listing.refs)
         if (ref_matches(ref->name, patterns))
             vector_push(remote->arena, out_refs, ref);
-    return NULL;
+    return nullptr;
 }
 
 /* Both versions say all that they have at once, so a fetch takes one round trip. */
@@ -134,7 +134,7 @@ static Error *write_fetch_v0(const Remote *remote, const Wish *wish, Buffer *req
     const char *band = server_can(remote, "side-band-64k") ? "side-band-64k" : "side-band";
     if (!server_can(remote, band))
         return error_new(ERROR_INVALID, "the server is too old: it lacks side-band");
-    AUTO_BUFFER Buffer chosen = {0};
+    AUTO_BUFFER Buffer chosen = {};
     buffer_format(&chosen, " %s", band);
     for (size_t i = 0; i < ARRAY_LENGTH(useful); i++)
         if (server_can(remote, useful[i]))
@@ -143,7 +143,7 @@ static Error *write_fetch_v0(const Remote *remote, const Wish *wish, Buffer *req
         packet_format(request, "want %s%s\n", id, request->length == 0 ? chosen.data : "");
     buffer_append_text(request, PACKET_FLUSH);
     write_haves(wish, request);
-    return NULL;
+    return nullptr;
 }
 
 /* Acknowledgements and section headers are text, and tell us nothing that we need. */
@@ -151,12 +151,12 @@ static Error *on_pack_packet(void *context, const char *bytes, size_t length) {
     if (bytes[0] == BAND_ERROR)
         return packet_complaint(ERROR_TRANSIENT, bytes + 1, length - 1);
     return bytes[0] == BAND_DATA && length > 1 ? pack_receive(context, bytes + 1, length - 1)
-                                               : NULL;
+                                               : nullptr;
 }
 
 static Error *fetch(Remote *remote, Mirror *mirror, const Wish *wish) {
     TRY(connect_to(remote, UPLOAD_PACK));
-    AUTO_BUFFER Buffer request = {0};
+    AUTO_BUFFER Buffer request = {};
     if (remote->speaks_v2)
         write_fetch_v2(remote, wish, &request);
     else
@@ -168,9 +168,9 @@ static Error *fetch(Remote *remote, Mirror *mirror, const Wish *wish) {
     return pack_receive_finish(&receiver);
 }
 
-static Error *on_push_status(UNUSED void *context, const char *bytes, size_t length) {
+static Error *on_push_status([[maybe_unused]] void *context, const char *bytes, size_t length) {
     if (packet_starts_with(bytes, length, "unpack ok") || packet_starts_with(bytes, length, "ok "))
-        return NULL;
+        return nullptr;
     return packet_complaint(ERROR_DENIED, bytes, length);
 }
 
@@ -178,19 +178,19 @@ static Error *send_ref(Remote *remote, Mirror *mirror, const Ref *ref) {
     TRY(connect_to(remote, RECEIVE_PACK));
     const Ref *old = refs_find(&remote->advertised, ref->name);
     if (old && text_equal(old->id, ref->id))
-        return NULL;
+        return nullptr;
     AUTO_PACK_PLAN PackPlan plan = {.from = mirror->repository};
     TRY(pack_plan_add_snapshot(&plan, ref->id));
-    CLEANUP(git_buf_dispose) git_buf pack = {0};
+    CLEANUP(git_buf_dispose) git_buf pack = {};
     if (git_packbuilder_write_buf(&pack, plan.builder) < 0)
         return library_error(ERROR_SYSTEM, "cannot make a pack");
 
-    AUTO_BUFFER Buffer request = {0};
+    AUTO_BUFFER Buffer request = {};
     packet_format(&request, "%s %s %s%c report-status", old ? old->id : NULL_ID, ref->id, ref->name,
                   '\0');
     buffer_append_text(&request, PACKET_FLUSH);
     buffer_append(&request, pack.ptr, pack.size);
-    return exchange(remote, &request, on_push_status, NULL);
+    return exchange(remote, &request, on_push_status, nullptr);
 }
 
 static Error *push(Remote *remote, Mirror *mirror, const Ref *ref) {

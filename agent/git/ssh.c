@@ -40,8 +40,8 @@ static const struct {
      "The server's host key is unknown or has changed. Check it, and put it in knownHostsFile."},
     {"Permission denied", ERROR_DENIED,
      "Authentication failed: the server must know sshKeyFile, a key without a passphrase."},
-    {"does not appear to be a git repository", ERROR_NOT_FOUND, NULL},
-    {"not found", ERROR_NOT_FOUND, NULL},
+    {"does not appear to be a git repository", ERROR_NOT_FOUND, nullptr},
+    {"not found", ERROR_NOT_FOUND, nullptr},
 };
 
 static bool wait_for(const SshConnection *ssh, short events, int milliseconds) {
@@ -55,8 +55,9 @@ static void read_messages(const SshConnection *ssh, Buffer *out) {
     if (pread(ssh->messages, text, MESSAGE_LIMIT, size > MESSAGE_LIMIT ? size - MESSAGE_LIMIT : 0) <
         0)
         return;
-    char *rest = NULL;
-    for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+    char *rest = nullptr;
+    for (char *line = strtok_r(text, "\r\n", &rest); line;
+         line = strtok_r(nullptr, "\r\n", &rest)) {
         /* Skips its banner, and advice about a file that exists only in our memory. */
         if (line[0] == '@' || text_contains(line, " in /proc/") ||
             text_contains(line, "-f \"/proc/"))
@@ -68,7 +69,7 @@ static void read_messages(const SshConnection *ssh, Buffer *out) {
 }
 
 static Error *explain_end(const SshConnection *ssh) {
-    AUTO_BUFFER Buffer messages = {0};
+    AUTO_BUFFER Buffer messages = {};
     read_messages(ssh, &messages);
     const char *text = messages.length ? messages.data : "the connection was closed";
     for (size_t i = 0; i < ARRAY_LENGTH(failures); i++) {
@@ -88,7 +89,7 @@ static Error *await(const SshConnection *ssh, short events) {
             return error_new(ERROR_TRANSIENT, "timed out: the server sent nothing for %g s",
                              (double)ssh->timeout / SECONDS);
     } while (!wait_for(ssh, events, POLL_MILLISECONDS));
-    return NULL;
+    return nullptr;
 }
 
 static Error *exchange(Connection *connection, const Buffer *request, PacketReader *reader) {
@@ -110,7 +111,7 @@ static Error *exchange(Connection *connection, const Buffer *request, PacketRead
         connection->bytes_received += (uint64_t)count;
         TRY(packet_reader_feed(reader, bytes, (size_t)count));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void close_connection(Connection *connection) {
@@ -132,11 +133,12 @@ static void add_arguments(Arena *arena, Vector *argv, const char *const *argumen
     for (; *arguments; arguments++)
         vector_push(arena, argv, *arguments);
 }
-#define ADD(arena, argv, ...) add_arguments(arena, argv, (const char *const[]){__VA_ARGS__, NULL})
+#define ADD(arena, argv, ...)                                                                      \
+    add_arguments(arena, argv, (const char *const[]){__VA_ARGS__, nullptr})
 
 /* A source that names no key uses the user's own ssh configuration, unless it comes from git. */
 static Error *add_keys(Arena *arena, const SourceConfig *source, SshConnection *ssh, Vector *argv) {
-    const char *path = NULL;
+    const char *path = nullptr;
     if (credential_is_set(&source->ssh_key)) {
         TRY(lend_credential(arena, &source->ssh_key, &ssh->key, &path));
         ADD(arena, argv, "-F", "none", "-oIdentitiesOnly=yes", "-oIdentityAgent=none", "-i", path);
@@ -149,12 +151,12 @@ static Error *add_keys(Arena *arena, const SourceConfig *source, SshConnection *
         ADD(arena, argv, "-oGlobalKnownHostsFile=/dev/null",
             arena_format(arena, "-oUserKnownHostsFile=%s", path));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The server gives the command to a shell. */
 static const char *remote_command(Arena *arena, const char *service, const char *path) {
-    AUTO_BUFFER Buffer quoted = {0};
+    AUTO_BUFFER Buffer quoted = {};
     for (; *path; path++) {
         if (*path == '\'' || *path == '!')
             buffer_format(&quoted, "'\\%c'", *path);
@@ -166,7 +168,7 @@ static const char *remote_command(Arena *arena, const char *service, const char 
 
 static Error *start(Arena *arena, const SourceConfig *source, const Url *url, const char *service,
                     SshConnection *ssh) {
-    Vector argv = {0};
+    Vector argv = {};
     ADD(arena, &argv, "ssh", "-T", "-a", "-x", "-oBatchMode=yes", "-oStrictHostKeyChecking=yes",
         "-oUpdateHostKeys=no", "-oClearAllForwardings=yes", "-oSetEnv=GIT_PROTOCOL=version=2");
     TRY(add_keys(arena, source, ssh, &argv));
@@ -175,14 +177,14 @@ static Error *start(Arena *arena, const SourceConfig *source, const Url *url, co
     if (url->user || source->username)
         ADD(arena, &argv, "-l", url->user ? url->user : source->username);
     ADD(arena, &argv, "--", url->host, remote_command(arena, service, url->path));
-    vector_push(arena, &argv, NULL);
+    vector_push(arena, &argv, nullptr);
 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_from_errno("cannot run ssh");
     ssh->socket = ends[0];
     AUTO_CLOSE int theirs = ends[1];
-    TRY(memory_file(NULL, 0, &ssh->messages));
+    TRY(memory_file(nullptr, 0, &ssh->messages));
     const ChildOptions options = {.argv = (const char *const *)argv.items};
     return process_spawn(&options, (const int[]){theirs, theirs, ssh->messages}, &ssh->pid);
 }

@@ -5,17 +5,17 @@
 #include "agent/git/update.h"
 
 /* Adds the commit of each submodule that is in the mirror, nested ones included. */
-MUST_CHECK Error *submodules_list(Arena *arena, Mirror *mirror, const char *commit,
-                                  Vector *out_commits);
+[[nodiscard]] Error *submodules_list(Arena *arena, Mirror *mirror, const char *commit,
+                                     Vector *out_commits);
 
 typedef struct {
     const SourceConfig *source;
     const char *commit;
-    const char *previous; /* A commit whose submodules were fetched before, or NULL. */
+    const char *previous; /* A commit whose submodules were fetched before, or nullptr. */
     bool is_online;
 } SubmoduleFetch;
 
 /* Fetches those that are missing. One that cannot be had becomes a note in the result, and an error
  * only for an app that reads it. */
-MUST_CHECK Error *submodules_fetch(Arena *arena, Mirror *mirror, const SubmoduleFetch *fetch,
-                                   FetchResult *result);
+[[nodiscard]] Error *submodules_fetch(Arena *arena, Mirror *mirror, const SubmoduleFetch *fetch,
+                                      FetchResult *result);

@@ -15,14 +15,14 @@ typedef struct {
 
 static Error *find_folder(TreeSource *tree, const char *path, git_tree **out_folder);
 
-/* Sets NULL if there is no such entry. */
+/* Sets nullptr if there is no such entry. */
 static Error *find_entry(TreeSource *tree, const char *path, const git_tree_entry **out_entry) {
     const char *slash = strrchr(path, '/');
     AUTO_FREE char *parent = must_format("%.*s", slash ? (int)(slash - path) : 0, path);
-    git_tree *folder = NULL;
+    git_tree *folder = nullptr;
     TRY(find_folder(tree, parent, &folder));
-    *out_entry = folder ? git_tree_entry_byname(folder, slash ? slash + 1 : path) : NULL;
-    return NULL;
+    *out_entry = folder ? git_tree_entry_byname(folder, slash ? slash + 1 : path) : nullptr;
+    return nullptr;
 }
 
 static Error *load_submodule(const TreeSource *tree, const char *path, const git_oid *id,
@@ -34,12 +34,12 @@ static Error *load_submodule(const TreeSource *tree, const char *path, const git
     return commit_load_tree(tree->mirror->repository, commit, out_folder);
 }
 
-/* Sets NULL if nothing lies below the path. */
+/* Sets nullptr if nothing lies below the path. */
 static Error *find_folder(TreeSource *tree, const char *path, git_tree **out_folder) {
     *out_folder = map_get(&tree->folders, path);
     if (*out_folder)
-        return NULL;
-    const git_tree_entry *entry = NULL;
+        return nullptr;
+    const git_tree_entry *entry = nullptr;
     TRY(find_entry(tree, path, &entry));
     git_object_t type = entry ? git_tree_entry_type(entry) : GIT_OBJECT_INVALID;
     if (type == GIT_OBJECT_COMMIT && tree->submodules)
@@ -48,8 +48,8 @@ static Error *find_folder(TreeSource *tree, const char *path, git_tree **out_fol
         git_tree_lookup(out_folder, tree->mirror->repository, git_tree_entry_id(entry)) < 0)
         return object_error(git_tree_entry_id(entry));
     if (*out_folder)
-        map_put(NULL, &tree->folders, arena_strdup(&tree->source.arena, path), *out_folder);
-    return NULL;
+        map_put(nullptr, &tree->folders, arena_strdup(&tree->source.arena, path), *out_folder);
+    return nullptr;
 }
 
 static Error *read_blob(const TreeSource *tree, const git_oid *id, Buffer *out) {
@@ -60,16 +60,16 @@ static Error *read_blob(const TreeSource *tree, const git_oid *id, Buffer *out) 
     if (type != GIT_OBJECT_BLOB)
         return error_new(ERROR_CORRUPT, "the git object %s is not a file", git_oid_tostr_s(id));
     TRY(source_check_size(size));
-    AUTO_GIT(odb_object) git_odb_object *blob = NULL;
+    AUTO_GIT(odb_object) git_odb_object *blob = nullptr;
     if (git_odb_read(&blob, tree->mirror->odb, id) < 0)
         return object_error(id);
     buffer_append(out, git_odb_object_data(blob), git_odb_object_size(blob));
-    return NULL;
+    return nullptr;
 }
 
 static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Buffer *out_target) {
     TreeSource *tree = (TreeSource *)source;
-    const git_tree_entry *entry = NULL;
+    const git_tree_entry *entry = nullptr;
     TRY(find_entry(tree, path, &entry));
     if (!entry)
         *out_kind = path[0] ? SOURCE_ABSENT : SOURCE_FOLDER;
@@ -77,12 +77,13 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Bu
         *out_kind = SOURCE_FOLDER;
     else
         *out_kind = git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK ? SOURCE_LINK : SOURCE_FILE;
-    return *out_kind == SOURCE_LINK ? read_blob(tree, git_tree_entry_id(entry), out_target) : NULL;
+    return *out_kind == SOURCE_LINK ? read_blob(tree, git_tree_entry_id(entry), out_target)
+                                    : nullptr;
 }
 
 static Error *read_file(Source *source, const char *path, Buffer *out) {
     TreeSource *tree = (TreeSource *)source;
-    const git_tree_entry *entry = NULL;
+    const git_tree_entry *entry = nullptr;
     TRY(find_entry(tree, path, &entry));
     if (!entry || git_tree_entry_type(entry) != GIT_OBJECT_BLOB)
         return error_new(ERROR_INVALID, "%s is not a file", path);
@@ -90,7 +91,7 @@ static Error *read_file(Source *source, const char *path, Buffer *out) {
 }
 
 static Error *list(Source *source, Arena *arena, const char *path, Vector *out_names) {
-    git_tree *folder = NULL;
+    git_tree *folder = nullptr;
     TRY(find_folder((TreeSource *)source, path, &folder));
     for (size_t i = 0; folder && i < git_tree_entrycount(folder); i++) {
         const char *name = git_tree_entry_name(git_tree_entry_byindex(folder, i));
@@ -99,7 +100,7 @@ static Error *list(Source *source, Arena *arena, const char *path, Vector *out_n
             return error_new(ERROR_INVALID, "the folder /%s holds a name that git forbids", path);
         vector_push(arena, out_names, arena_strdup(arena, name));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void free_tree(Source *source) {
@@ -113,18 +114,18 @@ static void free_tree(Source *source) {
 static const SourceType tree_type = {inspect, read_file, list, free_tree};
 
 Error *tree_source_open(Mirror *mirror, const char *commit, bool submodules, Source **out_source) {
-    git_tree *root = NULL;
+    git_tree *root = nullptr;
     TRY(commit_load_tree(mirror->repository, commit, &root));
     TreeSource *tree = NEW(TreeSource);
     *tree = (TreeSource){.source.type = &tree_type, .mirror = mirror, .submodules = submodules};
-    map_put(NULL, &tree->folders, "", root);
+    map_put(nullptr, &tree->folders, "", root);
     *out_source = &tree->source;
-    return NULL;
+    return nullptr;
 }
 
 Error *tree_source_id(Source *source, Arena *arena, const char *path, const char **out_id) {
     TreeSource *tree = (TreeSource *)source;
-    const git_tree_entry *entry = NULL;
+    const git_tree_entry *entry = nullptr;
     TRY(find_entry(tree, path, &entry));
     if (!path[0])
         *out_id = id_to_text(arena, git_tree_id(map_get(&tree->folders, "")));
@@ -133,5 +134,5 @@ Error *tree_source_id(Source *source, Arena *arena, const char *path, const char
     else /* A link and a file with the same text share an object. */
         *out_id = arena_format(arena, "%s%s", git_oid_tostr_s(git_tree_entry_id(entry)),
                                git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK ? "@" : "");
-    return NULL;
+    return nullptr;
 }

@@ -24,7 +24,7 @@ static Error *fetch_followed_ref(Attempt *attempt, Remote *remote, const Ref **o
     else
         TRY(remote_choose(remote, wanted, out_ref));
     if (mirror_has(attempt->mirror, (*out_ref)->id))
-        return NULL;
+        return nullptr;
     Wish wish = {.haves = attempt_haves(attempt)};
     if (wanted->commit)
         return remote_fetch_id(remote, attempt->mirror, (*out_ref)->id, wish);
@@ -33,14 +33,14 @@ static Error *fetch_followed_ref(Attempt *attempt, Remote *remote, const Ref **o
 }
 
 static Error *gather_from_url(Attempt *attempt) {
-    AUTO_REMOTE Remote *remote = NULL;
+    AUTO_REMOTE Remote *remote = nullptr;
     TRY(remote_open(attempt->arena, attempt->source, &remote));
-    const Ref *ref = NULL;
+    const Ref *ref = nullptr;
     TRY(fetch_followed_ref(attempt, remote, &ref));
     attempt->url_answered = true;
     attempt->result.bytes_received += remote_bytes_received(remote);
     attempt_offer(attempt, ref, url_redact(attempt->arena, attempt->source->url), false);
-    return NULL;
+    return nullptr;
 }
 
 static Error *gather(Attempt *attempt) {
@@ -49,7 +49,7 @@ static Error *gather(Attempt *attempt) {
     /* The inbox first: what it brings need not cross the link. */
     if (attempt->source->inbox)
         TRY(attempt_tolerate(attempt, gather_from_inbox(attempt)));
-    return attempt->source->url ? attempt_tolerate(attempt, gather_from_url(attempt)) : NULL;
+    return attempt->source->url ? attempt_tolerate(attempt, gather_from_url(attempt)) : nullptr;
 }
 
 static Error *nothing_offered(Attempt *attempt) {
@@ -66,14 +66,14 @@ static Error *nothing_offered(Attempt *attempt) {
 }
 
 static Error *record_refs(Attempt *attempt, const Offer *chosen) {
-    Vector refs = {0};
+    Vector refs = {};
     if (chosen)
         attempt->accepted = ref_new(attempt->arena, accepted_ref_name(attempt), chosen->ref->id);
     if (attempt->accepted)
         vector_push(attempt->arena, &refs, attempt->accepted);
     VECTOR_EACH (const Ref, ref, &attempt->bundle_refs)
         vector_push(attempt->arena, &refs, ref);
-    return attempt->request->dry ? NULL : mirror_write_refs(attempt->mirror, &refs);
+    return attempt->request->dry ? nullptr : mirror_write_refs(attempt->mirror, &refs);
 }
 
 /* Whether the attempt's trouble fails it, or is only a note beside the commit. */
@@ -86,7 +86,7 @@ static bool is_failure(const Attempt *attempt, const Offer *chosen, const char *
 }
 
 static Error *move(Attempt *attempt) {
-    const Offer *chosen = NULL;
+    const Offer *chosen = nullptr;
     mirror_sweep(attempt->mirror);
     TRY(gather(attempt));
     TRY(choose_offer(attempt, &chosen));
@@ -104,13 +104,13 @@ static Error *move(Attempt *attempt) {
         attempt_note(attempt, "%s", attempt->trouble->message);
     attempt->result.commit = commit;
     attempt->result.ref = chosen ? chosen->ref->name : "";
-    return NULL;
+    return nullptr;
 }
 
 /* The commits that must stay readable, with their submodules. */
 static Vector list_kept(Attempt *attempt) {
     const FetchRequest *request = attempt->request;
-    Vector commits = {0};
+    Vector commits = {};
     if (attempt->result.commit)
         vector_push(attempt->arena, &commits, attempt->result.commit);
     if (attempt->current)
@@ -120,7 +120,7 @@ static Vector list_kept(Attempt *attempt) {
     VECTOR_EACH (const char, commit, &request->stamped)
         vector_push(attempt->arena, &commits, commit);
 
-    Vector kept = {0};
+    Vector kept = {};
     VECTOR_EACH (const char, commit, &commits) {
         if (!mirror_has(attempt->mirror, commit))
             continue;
@@ -135,21 +135,21 @@ static Vector list_kept(Attempt *attempt) {
 /* Too little room to merge packs is no reason to refuse a commit. */
 static Error *tidy(Attempt *attempt) {
     if (attempt->request->revision || !mirror_is_fragmented(attempt->mirror))
-        return NULL;
+        return nullptr;
     Vector kept = list_kept(attempt);
     AUTO_ERROR Error *error = mirror_consolidate(attempt->mirror, &kept, &attempt->spares);
     if (error && error->kind == ERROR_CORRUPT)
         return TAKE(error);
     if (error)
         attempt_note(attempt, "cannot tidy the mirror: %s", error->message);
-    return NULL;
+    return nullptr;
 }
 
 static Error *complete_result(Attempt *attempt) {
     FetchResult *result = &attempt->result;
     TRY(mirror_subject(attempt->mirror, attempt->arena, result->commit, &result->subject));
     if (attempt->source->skip_submodules)
-        return NULL;
+        return nullptr;
     const SubmoduleFetch fetch = {
         .source = attempt->source,
         .commit = result->commit,
@@ -182,18 +182,18 @@ static Error *read_refs(Attempt *attempt) {
     }
     attempt->bundle_refs = attempt->earlier_bundle_refs;
     if (!attempt->accepted)
-        return NULL;
-    const char *commit = NULL;
+        return nullptr;
+    const char *commit = nullptr;
     TRY(error_as(
         mirror_find_commit(attempt->mirror, attempt->arena, attempt->accepted->id, &commit),
         ERROR_CORRUPT));
     /* The mirror may be older than the cluster, if it comes from a backup. */
     VECTOR_EACH (const char, stamped, &attempt->request->stamped)
         if (!mirror_is_ancestor(attempt->mirror, stamped, commit))
-            return NULL;
+            return nullptr;
     if (!attempt->current)
         attempt->current = commit;
-    return NULL;
+    return nullptr;
 }
 
 static Attempt attempt_new(Arena *arena, const FetchRequest *request, Mirror *mirror) {
@@ -209,7 +209,7 @@ static Attempt attempt_new(Arena *arena, const FetchRequest *request, Mirror *mi
 
 static Error *update_folder(Arena *arena, const FetchRequest *request, const char *folder,
                             FetchResult *out_result) {
-    AUTO_MIRROR Mirror *mirror = NULL;
+    AUTO_MIRROR Mirror *mirror = nullptr;
     TRY(mirror_create(folder, &mirror));
     Attempt attempt = attempt_new(arena, request, mirror);
     attempt.result.rebuilt = request->accepted && !mirror_has(mirror, request->accepted);
@@ -225,8 +225,8 @@ static Error *update_folder(Arena *arena, const FetchRequest *request, const cha
 /* Sets whether the accepted commit came through whole. */
 static Error *salvage(Arena *arena, const FetchRequest *request, const char *fresh_folder,
                       bool *out_is_usable) {
-    AUTO_MIRROR Mirror *fresh = NULL;
-    AUTO_MIRROR Mirror *damaged = NULL;
+    AUTO_MIRROR Mirror *fresh = nullptr;
+    AUTO_MIRROR Mirror *damaged = nullptr;
     TRY(mirror_create(fresh_folder, &fresh));
     error_free(mirror_open(request->mirror, &damaged));
     if (damaged) {
@@ -235,7 +235,7 @@ static Error *salvage(Arena *arena, const FetchRequest *request, const char *fre
         TRY(mirror_salvage(damaged, fresh, &kept));
     }
     *out_is_usable = mirror_has(fresh, request->accepted);
-    return NULL;
+    return nullptr;
 }
 
 /* The damaged mirror may be the site's only copy, so it stays until the fresh one can serve. */
@@ -243,7 +243,7 @@ static Error *rebuild(Arena *arena, const FetchRequest *request, const char *fre
                       FetchResult *out_result) {
     bool is_usable = false;
     AUTO_ERROR Error *error =
-        access(fresh, F_OK) == 0 ? NULL : salvage(arena, request, fresh, &is_usable);
+        access(fresh, F_OK) == 0 ? nullptr : salvage(arena, request, fresh, &is_usable);
     if (!error)
         error = update_folder(arena, request, fresh, out_result);
     if (is_usable || !error) {

@@ -9,14 +9,14 @@
 typedef struct {
     const SourceConfig *source;
     const char *mirror;   /* Its folder, which is made if need be. */
-    const char *accepted; /* The last commit accepted, or NULL. */
+    const char *accepted; /* The last commit accepted, or nullptr. */
     /* Commits stamped on the cluster, when the state was lost. A forward-only source does not go
      * behind any of them. */
     Vector stamped;
     Vector keep;  /* Commits that must stay readable, for rollback. Others may be dropped. */
     bool damaged; /* A reader met ERROR_CORRUPT: rebuild the mirror, if the source allows. */
     bool dry;     /* The mirror gets the objects, but does not record that the source has moved. */
-    const int *bundle;       /* An open bundle to import, in place of the url and inbox; or NULL. */
+    const int *bundle; /* An open bundle to import, in place of the url and inbox; or nullptr. */
     const char *bundle_name; /* For messages. */
     /* If set, the source does not move: the result is the commit that this text names (an id, a
      * short one, a branch or a tag), fetched and verified if need be; else ERROR_NOT_FOUND. */
@@ -36,6 +36,7 @@ typedef struct {
 } FetchResult;
 
 /* Blocks. The result lives in the arena. */
-MUST_CHECK Error *source_update(Arena *arena, const FetchRequest *request, FetchResult *out_result);
+[[nodiscard]] Error *source_update(Arena *arena, const FetchRequest *request,
+                                   FetchResult *out_result);
 /* Tests the url, the inbox and the keys for `verify`, and says in one line what it found. */
-MUST_CHECK Error *source_probe(Arena *arena, const SourceConfig *source, Buffer *out_summary);
+[[nodiscard]] Error *source_probe(Arena *arena, const SourceConfig *source, Buffer *out_summary);

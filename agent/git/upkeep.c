@@ -34,7 +34,7 @@ Error *mirror_lock(const char *folder, int *out_descriptor) {
     }
     *out_descriptor = file;
     file = -1;
-    return NULL;
+    return nullptr;
 }
 
 static char *refs_path(const Mirror *mirror) {
@@ -47,9 +47,9 @@ static void read_refs_text(const Mirror *mirror, Buffer *out) {
 }
 
 Vector mirror_read_refs(Mirror *mirror, Arena *arena) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     read_refs_text(mirror, &text);
-    Vector refs = {0};
+    Vector refs = {};
     for (const char *line = buffer_text(&text), *end; (end = strchr(line, '\n')); line = end + 1) {
         const Ref *ref = ref_parse(arena, line, (size_t)(end - line));
         if (ref)
@@ -59,13 +59,13 @@ Vector mirror_read_refs(Mirror *mirror, Arena *arena) {
 }
 
 Error *mirror_write_refs(Mirror *mirror, const Vector *refs) {
-    AUTO_BUFFER Buffer before = {0};
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer before = {};
+    AUTO_BUFFER Buffer text = {};
     read_refs_text(mirror, &before);
     VECTOR_EACH (const Ref, ref, refs)
         buffer_format(&text, "%s %s\n", ref->id, ref->name);
     if (text_equal(buffer_text(&before), buffer_text(&text)))
-        return NULL;
+        return nullptr;
     AUTO_FREE char *path = refs_path(mirror);
     return error_as(file_replace(path, text.data, text.length, S_IRUSR | S_IWUSR), ERROR_SYSTEM);
 }
@@ -80,7 +80,7 @@ Error *mirror_salvage(Mirror *damaged, Mirror *fresh, const Vector *ids) {
         if (error && error->kind == ERROR_SYSTEM)
             return TAKE(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *mirror_replace(const char *folder, const char *fresh) {
@@ -89,5 +89,5 @@ Error *mirror_replace(const char *folder, const char *fresh) {
     TRY(error_as(folder_remove(folder), ERROR_SYSTEM));
     if (rename(fresh, folder) < 0)
         return error_as(error_from_errno("cannot replace %s", folder), ERROR_SYSTEM);
-    return NULL;
+    return nullptr;
 }

@@ -5,12 +5,12 @@
 
 /* Waits for the mirror's turn, which lasts until the descriptor is closed. The kernel holds the
  * lock, so it cannot go stale. */
-MUST_CHECK Error *mirror_lock(const char *folder, int *out_descriptor);
+[[nodiscard]] Error *mirror_lock(const char *folder, int *out_descriptor);
 
 /* A Vector of Ref. Lines that cannot be read are left out. */
 Vector mirror_read_refs(Mirror *mirror, Arena *arena);
 /* Replaces them all at once, and writes nothing if they are the same. */
-MUST_CHECK Error *mirror_write_refs(Mirror *mirror, const Vector *refs);
+[[nodiscard]] Error *mirror_write_refs(Mirror *mirror, const Vector *refs);
 
 /* Removes what an interrupted writer left behind. */
 void mirror_sweep(Mirror *mirror);
@@ -18,9 +18,9 @@ void mirror_sweep(Mirror *mirror);
 bool mirror_is_fragmented(Mirror *mirror);
 /* Merges the newest packs. All that the ids in `roots` lead to is kept, and so is what can be read
  * of `spares`; other objects may go. */
-MUST_CHECK Error *mirror_consolidate(Mirror *mirror, const Vector *roots, const Vector *spares);
+[[nodiscard]] Error *mirror_consolidate(Mirror *mirror, const Vector *roots, const Vector *spares);
 
 /* Copies those of the ids that can be read whole, with their history. */
-MUST_CHECK Error *mirror_salvage(Mirror *damaged, Mirror *fresh, const Vector *ids);
+[[nodiscard]] Error *mirror_salvage(Mirror *damaged, Mirror *fresh, const Vector *ids);
 /* Puts the folder `fresh` in the place of `folder`. */
-MUST_CHECK Error *mirror_replace(const char *folder, const char *fresh);
+[[nodiscard]] Error *mirror_replace(const char *folder, const char *fresh);

@@ -27,7 +27,7 @@ char *url_decode(Arena *arena, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++) {
         bool is_escape = text[i] == '%' && i + 2 < length && isxdigit((unsigned char)text[i + 1]) &&
                          isxdigit((unsigned char)text[i + 2]);
-        long byte = is_escape ? strtol((char[]){text[i + 1], text[i + 2], 0}, NULL, 16) : 0;
+        long byte = is_escape ? strtol((char[]){text[i + 1], text[i + 2], 0}, nullptr, 16) : 0;
         *next++ = (char)(byte ? byte : text[i]);
         i += byte ? 2 : 0;
     }
@@ -50,14 +50,14 @@ static bool is_plain_name(const char *name, const char *punctuation) {
 
 static Error *parse_host(char *host, Url *url) {
     char *port = strchr(host, ':');
-    char *bracket = host[0] == '[' ? strchr(host, ']') : NULL;
+    char *bracket = host[0] == '[' ? strchr(host, ']') : nullptr;
     if (bracket) {
         host++;
         *bracket = '\0';
-        port = bracket[1] ? bracket + 1 : NULL;
+        port = bracket[1] ? bracket + 1 : nullptr;
     }
     if (port) {
-        char *end = NULL;
+        char *end = nullptr;
         unsigned long number = strtoul(port + 1, &end, 10);
         if (*port != ':' || !isdigit((unsigned char)port[1]) || *end || number > HIGHEST_PORT)
             return error_new(ERROR_INVALID, "its port is not a number up to %d", HIGHEST_PORT);
@@ -67,7 +67,8 @@ static Error *parse_host(char *host, Url *url) {
     for (char *at = host; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     url->host = host;
-    return is_plain_name(host, "._-:") ? NULL : error_new(ERROR_INVALID, "its host is not a name");
+    return is_plain_name(host, "._-:") ? nullptr
+                                       : error_new(ERROR_INVALID, "its host is not a name");
 }
 
 static Error *parse_authority(Arena *arena, const char *text, size_t length, Url *url) {
@@ -96,14 +97,14 @@ static Error *parse_after_scheme(Arena *arena, const char *rest, Url *url) {
         return parse_authority(arena, rest, length, url);
     if (length > 0 && !text_starts_with(rest, "localhost/"))
         return error_new(ERROR_INVALID, "file:// must be followed by an absolute path");
-    return NULL;
+    return nullptr;
 }
 
-/* The colon of host:path, or NULL if the text is a plain path. */
+/* The colon of host:path, or nullptr if the text is a plain path. */
 static const char *find_scp_colon(const char *text) {
     const char *bracket = strstr(text, "]:");
     const char *colon = bracket ? bracket + 1 : strchr(text, ':');
-    return colon && colon < text + strcspn(text, "/") ? colon : NULL;
+    return colon && colon < text + strcspn(text, "/") ? colon : nullptr;
 }
 
 static Error *parse_parts(Arena *arena, const char *text, Url *url) {
@@ -117,7 +118,7 @@ static Error *parse_parts(Arena *arena, const char *text, Url *url) {
     const char *colon = find_scp_colon(text);
     url->path = arena_strdup(arena, colon ? colon + 1 : text);
     if (!colon)
-        return NULL;
+        return nullptr;
     if (colon[1] == ':' || text_starts_with(colon, "://"))
         return error_new(ERROR_INVALID, "only https, http, ssh and file are supported");
     url->scheme = URL_SSH;
@@ -133,7 +134,7 @@ static Error *check_parts(const Url *url) {
         return error_new(ERROR_INVALID, "it has no path");
     if (url->scheme == URL_SSH && url->user && !is_plain_name(url->user, "._-@+"))
         return error_new(ERROR_INVALID, "its user is not a name");
-    return NULL;
+    return nullptr;
 }
 
 Error *url_parse(Arena *arena, const char *text, Url *out_url) {
@@ -144,7 +145,7 @@ Error *url_parse(Arena *arena, const char *text, Url *out_url) {
     if (error)
         return error_wrap(error, "the URL %s is refused", url_redact(arena, text));
     *out_url = url;
-    return NULL;
+    return nullptr;
 }
 
 char *url_http_text(Arena *arena, const Url *url) {
@@ -155,7 +156,7 @@ char *url_http_text(Arena *arena, const Url *url) {
 }
 
 char *url_redact(Arena *arena, const char *text) {
-    AUTO_BUFFER Buffer shown = {0};
+    AUTO_BUFFER Buffer shown = {};
     const char *rest = strstr(text, "://");
     const char *colon = strchr(text, ':');
     if (rest) {
@@ -205,7 +206,7 @@ const char *url_resolve(Arena *arena, const char *base, const char *text) {
         if (text[1] == '/')
             continue;
         if (end == root)
-            return NULL;
+            return nullptr;
         const char *slash = memrchr(base + root, '/', end - root);
         end = slash ? (size_t)(slash - base) : root;
     }

@@ -6,7 +6,7 @@
 
 /* Succeeds if the source has no `verify`, or if one of its keys signed the commit, or the tag
  * through which `ref` leads to it. Else ERROR_INVALID. */
-MUST_CHECK Error *verify_signature(Mirror *mirror, const SourceConfig *source, const Ref *ref,
-                                   const char *commit);
+[[nodiscard]] Error *verify_signature(Mirror *mirror, const SourceConfig *source, const Ref *ref,
+                                      const char *commit);
 /* Checks that the keys can be read, and that the programs for them are installed. */
-MUST_CHECK Error *verify_check_keys(const SourceConfig *source);
+[[nodiscard]] Error *verify_check_keys(const SourceConfig *source);

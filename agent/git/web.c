@@ -47,10 +47,10 @@ static long status_of(const Web *web, CURLINFO which) {
 }
 
 static Error *check_answer_type(const Web *web) {
-    const char *type = NULL;
+    const char *type = nullptr;
     curl_easy_getinfo(web->curl, CURLINFO_CONTENT_TYPE, &type);
     if (!web->request->answer_type || text_starts_with(type, web->request->answer_type))
-        return NULL;
+        return nullptr;
     return error_hint(error_new(ERROR_TRANSIENT, "the answer does not come from a git server"),
                       "It may be a login page, or a plain web server, which cannot be used.");
 }
@@ -66,8 +66,8 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
     return web->sink_error ? 0 : size * count;
 }
 
-static int on_progress(void *context, UNUSED curl_off_t to_receive, curl_off_t received,
-                       UNUSED curl_off_t to_send, curl_off_t sent) {
+static int on_progress(void *context, [[maybe_unused]] curl_off_t to_receive, curl_off_t received,
+                       [[maybe_unused]] curl_off_t to_send, curl_off_t sent) {
     Web *web = context;
     heartbeat();
     if (received + sent != web->moved) {
@@ -79,7 +79,7 @@ static int on_progress(void *context, UNUSED curl_off_t to_receive, curl_off_t r
 
 static void set_blob(const Web *web, CURLoption option, const char *text) {
     struct curl_blob blob = {(void *)text, text ? strlen(text) : 0, CURL_BLOB_COPY};
-    curl_easy_setopt(web->curl, option, text ? &blob : NULL);
+    curl_easy_setopt(web->curl, option, text ? &blob : nullptr);
 }
 
 static Error *read_credentials(Web *web, const SourceConfig *source) {
@@ -95,7 +95,7 @@ static Error *read_credentials(Web *web, const SourceConfig *source) {
         web->password = web->home.password;
     if (web->user && web->token)
         web->password = TAKE(web->token);
-    return NULL;
+    return nullptr;
 }
 
 static void set_trust(const Web *web, const char *authority) {
@@ -111,7 +111,7 @@ static void set_trust(const Web *web, const char *authority) {
 Error *web_open(Arena *arena, const SourceConfig *source, const Url *url, Web **out_web) {
     Web *web = ARENA_NEW(arena, Web);
     *web = (Web){.arena = arena, .home = *url, .timeout = source_timeout(source)};
-    const char *authority = NULL;
+    const char *authority = nullptr;
     TRY(read_credentials(web, source));
     TRY(credential_read_text(arena, &source->ca, &authority));
     CURL *curl = web->curl = curl_easy_init();
@@ -136,7 +136,7 @@ Error *web_open(Arena *arena, const SourceConfig *source, const Url *url, Web **
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, web);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     *out_web = web;
-    return NULL;
+    return nullptr;
 }
 
 void web_close(Web *web) {
@@ -150,10 +150,10 @@ const char *web_final_url(const Web *web) {
 static void set_credentials(const Web *web) {
     bool basic = web->is_home && (web->user || web->password);
     const char *user = web->user ? web->user : "git";
-    curl_easy_setopt(web->curl, CURLOPT_USERNAME, basic ? user : NULL);
-    curl_easy_setopt(web->curl, CURLOPT_PASSWORD, basic ? web->password : NULL);
-    set_blob(web, CURLOPT_SSLCERT_BLOB, web->is_home ? web->certificate : NULL);
-    set_blob(web, CURLOPT_SSLKEY_BLOB, web->is_home ? web->key : NULL);
+    curl_easy_setopt(web->curl, CURLOPT_USERNAME, basic ? user : nullptr);
+    curl_easy_setopt(web->curl, CURLOPT_PASSWORD, basic ? web->password : nullptr);
+    set_blob(web, CURLOPT_SSLCERT_BLOB, web->is_home ? web->certificate : nullptr);
+    set_blob(web, CURLOPT_SSLKEY_BLOB, web->is_home ? web->key : nullptr);
 }
 
 static CURLcode transfer(Web *web, const Url *url) {
@@ -161,7 +161,7 @@ static CURLcode transfer(Web *web, const Url *url) {
     web->url = url_http_text(web->arena, url);
     web->is_home = url_same_server(&web->home, url);
     set_credentials(web);
-    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+    struct curl_slist *headers = curl_slist_append(nullptr, "Expect:");
     for (const char *const *header = request->headers; header && *header; header++)
         headers = curl_slist_append(headers, *header);
     if (web->is_home && web->token)
@@ -188,7 +188,7 @@ static Error *explain_certificate(Error *error) {
         return error_hint(error, "If the server has a private authority, name it in caFile.");
     char now[sizeof "2000-01-01 00:00 UTC"] = "";
     struct tm parts;
-    strftime(now, sizeof now, "%F %R UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
+    strftime(now, sizeof now, "%F %R UTC", gmtime_r(&(time_t){time(nullptr)}, &parts));
     return error_hint(error, "This machine's clock says %s. If that is wrong, set the clock.", now);
 }
 
@@ -234,7 +234,7 @@ static Error *follow_redirect(const Web *web, const char *location, Url *url) {
     UrlScheme before = url->scheme;
     TRY(url_parse(web->arena, location, url));
     if (url->scheme == URL_HTTPS || (url->scheme == URL_HTTP && before == URL_HTTP))
-        return NULL;
+        return nullptr;
     return error_new(ERROR_DENIED, "the redirect to %s is refused, as it is less secure",
                      url_redact(web->arena, location));
 }
@@ -248,10 +248,10 @@ Error *web_send(Web *web, const WebRequest *request) {
         if (code != CURLE_OK)
             return web->sink_error ? TAKE(web->sink_error) : transfer_error(web, code);
         long status = status_of(web, CURLINFO_RESPONSE_CODE);
-        const char *location = NULL;
+        const char *location = nullptr;
         curl_easy_getinfo(web->curl, CURLINFO_REDIRECT_URL, &location);
         if (status == HTTP_OK)
-            return NULL;
+            return nullptr;
         /* GitHub and GitLab take a token only as a password. */
         if (status == HTTP_UNAUTHORIZED && web->is_home && web->token) {
             web->user = "x-access-token";

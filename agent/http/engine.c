@@ -31,7 +31,7 @@ static void advance(Engine *engine, curl_socket_t socket, int events) {
     curl_multi_socket_action(engine->multi, socket, events, &count);
     engine->reporting = true;
     for (CURLMsg *message; (message = curl_multi_info_read(engine->multi, &count));) {
-        char *owner = NULL;
+        char *owner = nullptr;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
         engine->on_finished(owner, message->data.result);
     }
@@ -39,15 +39,16 @@ static void advance(Engine *engine, curl_socket_t socket, int events) {
     free_if_done(engine);
 }
 
-static int on_ready(UNUSED sd_event_source *source, int socket, uint32_t ready, void *context) {
+static int on_ready([[maybe_unused]] sd_event_source *source, int socket, uint32_t ready,
+                    void *context) {
     int events = (ready & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0) |
                  (ready & EPOLLOUT ? CURL_CSELECT_OUT : 0);
     advance(context, socket, events);
     return 0;
 }
 
-static int on_socket_change(UNUSED CURL *transfer, curl_socket_t socket, int wanted, void *context,
-                            void *socket_context) {
+static int on_socket_change([[maybe_unused]] CURL *transfer, curl_socket_t socket, int wanted,
+                            void *context, void *socket_context) {
     Engine *engine = context;
     sd_event_source *source = socket_context;
     if (wanted == CURL_POLL_REMOVE) {
@@ -68,7 +69,7 @@ static void on_timer(void *context) {
     advance(context, CURL_SOCKET_TIMEOUT, 0);
 }
 
-static int on_timer_change(UNUSED CURLM *multi, long milliseconds, void *context) {
+static int on_timer_change([[maybe_unused]] CURLM *multi, long milliseconds, void *context) {
     Engine *engine = context;
     if (milliseconds < 0)
         timer_stop(&engine->timer);

@@ -20,7 +20,7 @@ static const uint64_t idle_linger = 30 * SECONDS;
 
 struct HttpPool {
     HttpMode mode;
-    Engine *engine;   /* Takes the new calls; NULL until there is one. */
+    Engine *engine;   /* Takes the new calls; nullptr until there is one. */
     CURLSH *sessions; /* TLS sessions outlive engines, and make new connections cheaper. */
     Vector calls;
     Timer burst_over;
@@ -49,7 +49,7 @@ const HttpCounters *http_counters(void) {
 }
 
 void http_append_escaped(Buffer *out, const char *text) {
-    char *escaped = curl_easy_escape(NULL, text, 0);
+    char *escaped = curl_easy_escape(nullptr, text, 0);
     if (!escaped)
         out_of_memory();
     buffer_append_text(out, escaped);
@@ -92,7 +92,7 @@ static void detach(HttpCall *call) {
         return;
     count_bytes(call);
     engine_remove(call->engine, call->transfer.handle);
-    curl_easy_setopt(call->transfer.handle, CURLOPT_SHARE, NULL);
+    curl_easy_setopt(call->transfer.handle, CURLOPT_SHARE, nullptr);
 }
 
 static void free_call(HttpCall *call) {
@@ -171,7 +171,7 @@ HttpCall *http_send(HttpPool *pool, const HttpRequest *request, HttpCallback *ca
     call->pool = pool;
     call->callback = callback;
     call->context = context;
-    vector_push(NULL, &pool->calls, call);
+    vector_push(nullptr, &pool->calls, call);
     timer_stop(&pool->idle);
 
     call->refusal = transfer_prepare(&call->transfer, request, pool->mode, context);

@@ -14,7 +14,7 @@ typedef enum {
     HTTP_MULTIPLEX,  /* HTTP/2 where the server has it: many streams share a connection. */
 } HttpMode;
 
-/* How to reach and trust a server. Every field may be NULL. */
+/* How to reach and trust a server. Every field may be nullptr. */
 typedef struct {
     const char *authorities; /* PEM, in place of the system's. */
     const char *certificate; /* PEM. */
@@ -32,7 +32,7 @@ typedef bool HttpStreamCallback(void *context, const char *bytes, size_t length)
 typedef struct {
     const char *method; /* Default: GET. */
     const char *url;
-    const char *const *headers; /* "Name: value", ending with NULL. */
+    const char *const *headers; /* "Name: value", ending with nullptr. */
     const char *body;
     size_t body_length;
     HttpRoute route;
@@ -53,10 +53,10 @@ typedef enum {
 
 typedef struct {
     HttpOutcome outcome;
-    Error *error; /* NULL for HTTP_ANSWERED. It never holds the URL's path or credentials. */
+    Error *error; /* nullptr for HTTP_ANSWERED. It never holds the URL's path or credentials. */
     int status;
     Buffer body;
-    const char *etag;     /* NULL if there is none. */
+    const char *etag;     /* nullptr if there is none. */
     uint64_t retry_after; /* Microseconds; 0 if there is none. */
     uint64_t wait;        /* From sending the request to the end of the answer. */
 } HttpResponse;
@@ -66,13 +66,13 @@ typedef struct {
 typedef void HttpCallback(void *context, HttpResponse *response);
 
 HttpPool *http_pool_new(HttpMode mode);
-/* Cancels its calls. NULL is accepted. */
+/* Cancels its calls. nullptr is accepted. */
 void http_pool_free(HttpPool *pool);
 
 /* Every outcome comes through the callback, and never before this returns. */
 HttpCall *http_send(HttpPool *pool, const HttpRequest *request, HttpCallback *callback,
                     void *context);
-/* The callback is not called. NULL is accepted. */
+/* The callback is not called. nullptr is accepted. */
 void http_cancel(HttpCall *call);
 
 /* Totals for the process, over all pools. Bytes are those of headers and bodies. */

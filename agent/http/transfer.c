@@ -29,7 +29,7 @@ static long status_of(const Transfer *transfer) {
     return status;
 }
 
-static size_t on_body(char *bytes, UNUSED size_t one, size_t length, void *context) {
+static size_t on_body(char *bytes, [[maybe_unused]] size_t one, size_t length, void *context) {
     Transfer *transfer = context;
     if (transfer->stream && status_of(transfer) == 200)
         return transfer->stream(transfer->stream_context, bytes, length) ? length : 0;
@@ -40,7 +40,8 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t length, void *conte
 }
 
 /* Without this, a connection with unacknowledged data outlives its link by a quarter hour. */
-static int on_new_socket(UNUSED void *context, curl_socket_t socket, UNUSED curlsocktype purpose) {
+static int on_new_socket([[maybe_unused]] void *context, curl_socket_t socket,
+                         [[maybe_unused]] curlsocktype purpose) {
     unsigned timeout = DEAD_LINK_MILLISECONDS;
     setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof timeout);
     return CURL_SOCKOPT_OK;
@@ -55,8 +56,8 @@ static void set_pem(CURL *handle, CURLoption option, const char *pem) {
 
 static void set_trust(CURL *handle, const HttpRoute *route) {
     if (route->authorities || route->insecure) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(handle, CURLOPT_CAINFO, (char *)nullptr);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, (char *)nullptr);
     }
     if (route->insecure) {
         curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
@@ -68,7 +69,7 @@ static void set_trust(CURL *handle, const HttpRoute *route) {
 }
 
 static char *url_part(CURLU *url, CURLUPart part) {
-    char *text = NULL;
+    char *text = nullptr;
     curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
     char *copy = must_strdup(text ? text : "");
     curl_free(text);
@@ -93,7 +94,7 @@ static Error *set_server_name(Transfer *transfer, CURLU *url, const char *name) 
     append_line(&transfer->headers, host_header);
     curl_easy_setopt(transfer->handle, CURLOPT_URL, renamed);
     curl_easy_setopt(transfer->handle, CURLOPT_CONNECT_TO, transfer->connect_to);
-    return NULL;
+    return nullptr;
 }
 
 static void free_url(CURLU **url) {
@@ -121,7 +122,7 @@ static Error *set_destination(Transfer *transfer, const HttpRequest *request) {
     }
     set_trust(handle, &request->route);
     const char *name = request->route.server_name;
-    return name ? set_server_name(transfer, url, name) : NULL;
+    return name ? set_server_name(transfer, url, name) : nullptr;
 }
 
 static Error *set_message(Transfer *transfer, const HttpRequest *request) {
@@ -140,7 +141,7 @@ static Error *set_message(Transfer *transfer, const HttpRequest *request) {
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void set_connection(CURL *handle, HttpMode mode) {
@@ -244,18 +245,18 @@ HttpResponse transfer_response(Transfer *transfer, CURLcode result) {
         return (HttpResponse){.outcome = outcome,
                               .error = describe_failure(transfer, outcome, result)};
     }
-    struct curl_header *etag = NULL;
+    struct curl_header *etag = nullptr;
     curl_easy_header(transfer->handle, "ETag", 0, CURLH_HEADER, -1, &etag);
     uint64_t sent_at = figure(transfer, CURLINFO_PRETRANSFER_TIME_T);
     uint64_t ended_at = figure(transfer, CURLINFO_TOTAL_TIME_T);
     HttpResponse response = {
         .status = (int)status_of(transfer),
         .body = transfer->body,
-        .etag = etag ? etag->value : NULL,
+        .etag = etag ? etag->value : nullptr,
         .retry_after = figure(transfer, CURLINFO_RETRY_AFTER) * SECONDS,
         .wait = ended_at > sent_at ? ended_at - sent_at : 0,
     };
-    transfer->body = (Buffer){0};
+    transfer->body = (Buffer){};
     return response;
 }
 

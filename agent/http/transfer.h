@@ -19,8 +19,8 @@ typedef struct {
 } Transfer;
 
 /* The caller clears the transfer, after an Error too. */
-MUST_CHECK Error *transfer_prepare(Transfer *transfer, const HttpRequest *request, HttpMode mode,
-                                   void *stream_context);
+[[nodiscard]] Error *transfer_prepare(Transfer *transfer, const HttpRequest *request, HttpMode mode,
+                                      void *stream_context);
 /* Bytes so far, headers included. */
 uint64_t transfer_sent(const Transfer *transfer);
 uint64_t transfer_received(const Transfer *transfer);

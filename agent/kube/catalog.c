@@ -16,7 +16,7 @@ static const char *intern(Catalog *catalog, const char *text) {
     const char *word = map_get(&catalog->words, text);
     if (!word) {
         word = arena_strdup(&catalog->arena, text);
-        map_put(NULL, &catalog->words, word, word);
+        map_put(nullptr, &catalog->words, word, word);
     }
     return word;
 }
@@ -31,7 +31,7 @@ static Entry *find_entry(const Catalog *catalog, const char *api_version, const 
     VECTOR_EACH (Entry, entry, namesakes(catalog, kind))
         if (text_equal(entry->kind.api_version, api_version))
             return entry;
-    return NULL;
+    return nullptr;
 }
 
 static Entry *add_entry(Catalog *catalog, const char *group, const char *api_version,
@@ -43,10 +43,10 @@ static Entry *add_entry(Catalog *catalog, const char *group, const char *api_ver
     Vector *entries = map_get(&catalog->by_name, kind);
     if (!entries) {
         entries = ARENA_NEW(&catalog->arena, Vector);
-        map_put(NULL, &catalog->by_name, entry->kind.kind, entries);
+        map_put(nullptr, &catalog->by_name, entry->kind.kind, entries);
     }
     vector_push(&catalog->arena, entries, entry);
-    vector_push(NULL, &catalog->entries, entry);
+    vector_push(nullptr, &catalog->entries, entry);
     return entry;
 }
 
@@ -56,7 +56,7 @@ static void serve(Catalog *catalog, Entry *entry) {
     if (catalog_find_preferred(catalog, entry->kind.group, entry->kind.kind))
         return;
     entry->preferred = true;
-    vector_push(NULL, &catalog->preferred, &entry->kind);
+    vector_push(nullptr, &catalog->preferred, &entry->kind);
 }
 
 static uint8_t read_verbs(const Node *verbs) {
@@ -76,7 +76,7 @@ static uint8_t read_verbs(const Node *verbs) {
 }
 
 static const char *read_short_names(Catalog *catalog, const Node *names) {
-    AUTO_BUFFER Buffer joined = {0};
+    AUTO_BUFFER Buffer joined = {};
     NODE_EACH (name, names)
         buffer_format(&joined, "%s%s", joined.length ? "," : "", node_text_or_empty(name));
     return intern(catalog, buffer_text(&joined));
@@ -130,7 +130,7 @@ static void read_version(Catalog *catalog, const char *group, const Node *versio
         read_resource(catalog, group, api_version, resource);
     if (!text_equal(NODE_TEXT(version, "freshness"), "Stale"))
         return;
-    vector_push(NULL, &catalog->partial_groups, intern(catalog, group));
+    vector_push(nullptr, &catalog->partial_groups, intern(catalog, group));
     VECTOR_EACH (Entry, entry, &catalog->entries)
         if (entry->was_served && text_equal(entry->kind.api_version, api_version))
             serve(catalog, entry);
@@ -159,7 +159,7 @@ void catalog_clear(Catalog *catalog) {
 
 const KubeKind *catalog_find(const Catalog *catalog, const char *api_version, const char *kind) {
     const Entry *entry = find_entry(catalog, api_version, kind);
-    return entry && entry->served ? &entry->kind : NULL;
+    return entry && entry->served ? &entry->kind : nullptr;
 }
 
 const KubeKind *catalog_find_preferred(const Catalog *catalog, const char *group,
@@ -167,7 +167,7 @@ const KubeKind *catalog_find_preferred(const Catalog *catalog, const char *group
     VECTOR_EACH (const Entry, entry, namesakes(catalog, kind))
         if (entry->preferred && text_equal(entry->kind.group, group))
             return &entry->kind;
-    return NULL;
+    return nullptr;
 }
 
 bool catalog_is_partial(const Catalog *catalog, const char *group) {

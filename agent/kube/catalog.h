@@ -1,4 +1,4 @@
-/* catalog.h: the kinds of a discovery document, indexed. {0} is an empty catalog.
+/* catalog.h: the kinds of a discovery document, indexed. {} is an empty catalog.
  * It owns each KubeKind until it is cleared. */
 #pragma once
 
@@ -22,5 +22,5 @@ void catalog_clear(Catalog *catalog);
 
 const KubeKind *catalog_find(const Catalog *catalog, const char *api_version, const char *kind);
 const KubeKind *catalog_find_preferred(const Catalog *catalog, const char *group, const char *kind);
-/* NULL asks about any group. */
+/* nullptr asks about any group. */
 bool catalog_is_partial(const Catalog *catalog, const char *group);

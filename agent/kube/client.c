@@ -153,8 +153,8 @@ static KubeReply read_response(const KubeCall *call, HttpResponse *response) {
         if (response->outcome == HTTP_UNTRUSTED)
             error_as(reply.error, ERROR_TRANSIENT); /* As the clock or the files may be mended. */
     } else if (reply.status / 100 != 2 && !(reply.status == 304 && call->request.if_none_match)) {
-        AUTO_ARENA Arena arena = {0};
-        Node *status = NULL;
+        AUTO_ARENA Arena arena = {};
+        Node *status = nullptr;
         error_free(json_parse(&arena, reply.body, reply.body_length, &status));
         KubeRefusal refusal = {reply.status, status, call->request.path, call->request.sensitive};
         reply.fault = kube_fault_read(&refusal, &reply.error);
@@ -165,7 +165,7 @@ static KubeReply read_response(const KubeCall *call, HttpResponse *response) {
 static void on_response(void *context, HttpResponse *response) {
     KubeCall *call = context;
     KubeClient *client = call->client;
-    call->http = NULL;
+    call->http = nullptr;
     if (response->outcome == HTTP_ANSWERED && !call->request.stream)
         queue_note_answer(&client->queue, response->wait, response->status == 429);
     KubeReply reply = read_response(call, response);
@@ -195,7 +195,7 @@ static void add_header(Arena *arena, Vector *headers, const char *name, const ch
 }
 
 static Vector headers_for(Arena *arena, const KubeRequest *request, const Kubeconfig *config) {
-    Vector headers = {0};
+    Vector headers = {};
     add_header(arena, &headers, "Authorization", config->authorization);
     add_header(arena, &headers, "Accept", request->accept ? request->accept : "application/json");
     add_header(arena, &headers, "Content-Type", request->content_type);
@@ -204,7 +204,7 @@ static Vector headers_for(Arena *arena, const KubeRequest *request, const Kubeco
     if (!request->impersonate)
         VECTOR_EACH (const char, line, &config->impersonation)
             vector_push(arena, &headers, line);
-    vector_push(arena, &headers, NULL);
+    vector_push(arena, &headers, nullptr);
     return headers;
 }
 
@@ -224,7 +224,7 @@ static void launch(KubeCall *call, const Kubeconfig *config) {
                   error_new(ERROR_TRANSIENT, "not written, as this agent is not the leader"));
         return;
     }
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     HttpRequest http = {
         .method = request->method,
         .url = arena_format(&arena, "%s%s", config->server, request->path),
@@ -235,7 +235,7 @@ static void launch(KubeCall *call, const Kubeconfig *config) {
         .timeout = request->timeout,
         .stall_timeout = stall_timeout_for(call),
         .body_limit = ANSWER_LIMIT,
-        .stream = request->stream ? on_stream : NULL,
+        .stream = request->stream ? on_stream : nullptr,
     };
     call->edition = credentials_edition(client->credentials);
     call->answers_at_launch = client->answers;
@@ -250,7 +250,7 @@ static void dispatch(void *context) {
     KubeClient *client = context;
     if (client->queue.lane_count == 0)
         return;
-    const Kubeconfig *config = NULL;
+    const Kubeconfig *config = nullptr;
     AUTO_ERROR Error *error = error_as(credentials_get(client->credentials, &config), ERROR_USAGE);
     if (error) {
         fail_waiting_calls(client, KUBE_BAD_CONFIG, error);
@@ -346,7 +346,7 @@ Error *kube_client_config(KubeClient *client, const Kubeconfig **out) {
 }
 
 const char *kube_client_namespace(KubeClient *client) {
-    const Kubeconfig *config = NULL;
+    const Kubeconfig *config = nullptr;
     error_free(kube_client_config(client, &config));
     return config ? config->namespace : "default";
 }

@@ -30,11 +30,11 @@ typedef struct {
 
 typedef struct {
     KubeFault fault;
-    Error *error;     /* NULL exactly for KUBE_OK. TAKE() it to keep it. */
+    Error *error;     /* nullptr exactly for KUBE_OK. TAKE() it to keep it. */
     int status;       /* 0 when there was no answer. */
-    const char *body; /* Never NULL, and followed by a NUL. */
+    const char *body; /* Never nullptr, and followed by a NUL. */
     size_t body_length;
-    const char *etag; /* NULL if there is none. */
+    const char *etag; /* nullptr if there is none. */
     bool connected;   /* The request got as far as a connection. */
 } KubeReply;
 
@@ -43,24 +43,24 @@ typedef void KubeCallback(void *context, KubeReply *reply);
 
 /* Copies `source` and reads nothing yet: a bad kubeconfig fails requests until it is mended. */
 KubeClient *kube_client_new(const KubeconfigSource *source);
-/* Cancels its requests. Free its discovery, lists, watches and lease first. NULL is accepted. */
+/* Cancels its requests. Free its discovery, lists, watches and lease first. nullptr is accepted. */
 void kube_client_free(KubeClient *client);
 /* Replaces the source; a change takes effect with the next request. */
 void kube_client_set_source(KubeClient *client, const KubeconfigSource *source);
 
 /* Reads the kubeconfig if it has changed. `*out` is borrowed until the client is next used. */
-MUST_CHECK Error *kube_client_config(KubeClient *client, const Kubeconfig **out);
+[[nodiscard]] Error *kube_client_config(KubeClient *client, const Kubeconfig **out);
 /* The context's namespace, else "default"; borrowed in the same way. */
 const char *kube_client_namespace(KubeClient *client);
 
 /* `may_write` is asked just before each write leaves; false fails it with KUBE_WRITES_OFF.
- * NULL allows everything again. */
+ * nullptr allows everything again. */
 void kube_client_guard_writes(KubeClient *client, bool (*may_write)(void *context), void *context);
 
 /* Every outcome comes through the callback, and never before this returns. */
 KubeCall *kube_send(KubeClient *client, const KubeRequest *request, KubeCallback *callback,
                     void *context);
-/* The callback is not called; a write that has left may still happen. NULL is accepted. */
+/* The callback is not called; a write that has left may still happen. nullptr is accepted. */
 void kube_cancel(KubeCall *call);
 /* Cancels every request that was sent with this group. */
 void kube_cancel_group(KubeClient *client, const void *group);

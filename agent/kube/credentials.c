@@ -37,7 +37,7 @@ static uint64_t stamp_of(const Vector *files) {
     VECTOR_EACH (const char, path, files) {
         struct stat file;
         if (stat(path, &file) != 0)
-            file = (struct stat){0};
+            file = (struct stat){};
         uint64_t facts[] = {stamp, file.st_ino, (uint64_t)file.st_size,
                             (uint64_t)file.st_ctim.tv_sec, (uint64_t)file.st_ctim.tv_nsec};
         stamp = digest_quick(facts, sizeof facts);
@@ -60,9 +60,9 @@ static void forget_plugin_result(Credentials *credentials) {
 }
 
 static Error *load(Credentials *credentials) {
-    Arena arena = {0};
+    Arena arena = {};
     Kubeconfig config;
-    Vector files = {0};
+    Vector files = {};
     Error *error = kubeconfig_load(&arena, &credentials->source, &config, &files);
     if (error) {
         arena_free(&arena);
@@ -76,7 +76,7 @@ static Error *load(Credentials *credentials) {
     credentials->loaded = true;
     credentials->edition++;
     forget_plugin_result(credentials);
-    return NULL;
+    return nullptr;
 }
 
 Error *credentials_config(Credentials *credentials, const Kubeconfig **out) {
@@ -86,12 +86,12 @@ Error *credentials_config(Credentials *credentials, const Kubeconfig **out) {
     else if (!credentials->plugin && files_changed(credentials))
         error_free(load(credentials));
     *out = &credentials->config;
-    return NULL;
+    return nullptr;
 }
 
 static void on_plugin_ended(void *context, Error *error, ChildResult *result) {
     Credentials *credentials = context;
-    credentials->plugin = NULL;
+    credentials->plugin = nullptr;
     forget_plugin_result(credentials);
     credentials->granted = credentials->config;
     uint64_t lifetime = 0;
@@ -106,15 +106,15 @@ static void on_plugin_ended(void *context, Error *error, ChildResult *result) {
 Error *credentials_get(Credentials *credentials, const Kubeconfig **out) {
     TRY(credentials_config(credentials, out));
     if (credentials->config.exec.argv.count == 0)
-        return NULL;
+        return nullptr;
     if (monotonic_now() < credentials->plugin_result_expiry) {
         *out = &credentials->granted;
         return error_copy(credentials->plugin_error);
     }
     if (!credentials->plugin)
         credentials->plugin = plugin_start(&credentials->config.exec, on_plugin_ended, credentials);
-    *out = NULL;
-    return NULL;
+    *out = nullptr;
+    return nullptr;
 }
 
 unsigned credentials_edition(const Credentials *credentials) {

@@ -12,9 +12,9 @@ void credentials_free(Credentials *credentials);
 void credentials_set_source(Credentials *credentials, const KubeconfigSource *source);
 
 /* The files' content, without running the plugin. `*out` is borrowed until the next call. */
-MUST_CHECK Error *credentials_config(Credentials *credentials, const Kubeconfig **out);
-/* The same, with what the plugin gave. `*out` is NULL while the plugin is running. */
-MUST_CHECK Error *credentials_get(Credentials *credentials, const Kubeconfig **out);
+[[nodiscard]] Error *credentials_config(Credentials *credentials, const Kubeconfig **out);
+/* The same, with what the plugin gave. `*out` is nullptr while the plugin is running. */
+[[nodiscard]] Error *credentials_get(Credentials *credentials, const Kubeconfig **out);
 
 /* A number that changes whenever the credentials may have. */
 unsigned credentials_edition(const Credentials *credentials);

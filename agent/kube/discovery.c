@@ -18,7 +18,7 @@ typedef struct {
     Catalog catalog;
     char *etag;
     char *new_etag;
-    Node *new_groups; /* In the aggregated form; NULL when nothing has changed. */
+    Node *new_groups; /* In the aggregated form; nullptr when nothing has changed. */
 } Root;
 
 struct KubeDiscovery {
@@ -89,7 +89,7 @@ static void count_answer(KubeDiscovery *discovery) {
 static void on_version(void *context, KubeReply *reply) {
     const VersionFetch *fetch = context;
     Arena *arena = &fetch->discovery->arena;
-    Node *list = NULL;
+    Node *list = nullptr;
     if (!reply->error)
         error_free(json_parse(arena, reply->body, reply->body_length, &list));
     const Node *resources = node_find(list, "resources");
@@ -126,7 +126,7 @@ static void fetch_version(Root *root, Node *group, const char *version) {
 /* Builds the aggregated form from an APIVersions or an APIGroupList, a request for each version. */
 static Node *fetch_groups(Root *root, const Node *index) {
     Arena *arena = &root->discovery->arena;
-    Node *groups = node_new(arena, NODE_LIST, NULL);
+    Node *groups = node_new(arena, NODE_LIST, nullptr);
     NODE_EACH (version, node_find(index, "versions"))
         fetch_version(root, add_group(arena, groups, ""), node_text_or_empty(version));
     NODE_EACH (listed, node_find(index, "groups")) {
@@ -145,20 +145,20 @@ static Error *read_root(Root *root, KubeReply *reply) {
     if (reply->error || reply->status == 304)
         return TAKE(reply->error);
     Arena *arena = &root->discovery->arena;
-    Node *answer = NULL;
+    Node *answer = nullptr;
     error_free(json_parse(arena, reply->body, reply->body_length, &answer));
     const char *kind = NODE_TEXT(answer, "kind");
     if (text_equal(kind, "APIGroupDiscoveryList")) {
-        root->new_groups = node_ensure(arena, answer, "items", NODE_LIST, NULL);
+        root->new_groups = node_ensure(arena, answer, "items", NODE_LIST, nullptr);
         root->new_etag = arena_strdup(arena, reply->etag);
     } else if (TEXT_IS_ONE_OF(kind, "APIVersions", "APIGroupList")) {
         root->new_groups = fetch_groups(root, answer);
-        root->new_etag = NULL;
+        root->new_etag = nullptr;
     } else {
         return error_new(ERROR_TRANSIENT, "the answer to GET %s is not that of a Kubernetes API",
                          root->path);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void on_root(void *context, KubeReply *reply) {
@@ -192,7 +192,7 @@ KubeRefresh *kube_discovery_refresh(KubeDiscovery *discovery, KubeRefreshCallbac
                                     void *context) {
     KubeRefresh *refresh = NEW(KubeRefresh);
     *refresh = (KubeRefresh){.discovery = discovery, .callback = callback, .context = context};
-    vector_push(NULL, &discovery->refreshes, refresh);
+    vector_push(nullptr, &discovery->refreshes, refresh);
     if (discovery->outstanding == 0)
         timer_start(&discovery->next_round, 0, start_round, discovery);
     return refresh;
@@ -261,7 +261,7 @@ const KubeKind *kube_discovery_find_preferred(const KubeDiscovery *discovery, co
 }
 
 Vector kube_discovery_kinds(const KubeDiscovery *discovery, Arena *arena, unsigned verbs) {
-    Vector kinds = {0};
+    Vector kinds = {};
     for (size_t i = 0; i < ARRAY_LENGTH(discovery->roots); i++)
         VECTOR_EACH (const KubeKind, kind, &discovery->roots[i].catalog.preferred)
             if ((kind->verbs & verbs) == verbs)

@@ -10,7 +10,7 @@ typedef struct KubeRefresh KubeRefresh;
 
 /* Knows nothing until the first refresh. */
 KubeDiscovery *kube_discovery_new(KubeClient *client);
-/* Cancels its refreshes. NULL is accepted. */
+/* Cancels its refreshes. nullptr is accepted. */
 void kube_discovery_free(KubeDiscovery *discovery);
 
 /* Owns `error`. The handle is gone by now. A group that could not be read is no error. */
@@ -20,16 +20,16 @@ typedef void KubeRefreshCallback(void *context, Error *error);
  * cheap ones when nothing has changed. After a failure the earlier knowledge stays. */
 KubeRefresh *kube_discovery_refresh(KubeDiscovery *discovery, KubeRefreshCallback *callback,
                                     void *context);
-/* The callback is not called. NULL is accepted. */
+/* The callback is not called. nullptr is accepted. */
 void kube_refresh_cancel(KubeRefresh *refresh);
 
 /* Whether a refresh has ever succeeded. */
 bool kube_discovery_is_loaded(const KubeDiscovery *discovery);
-/* Whether this group, or any for NULL, could not be read in full, so that a kind which is not
+/* Whether this group, or any for nullptr, could not be read in full, so that a kind which is not
  * found may still exist. The kinds last seen in such a group are still found. */
 bool kube_discovery_is_partial(const KubeDiscovery *discovery, const char *group);
 
-/* These return NULL for a kind that is not served. */
+/* These return nullptr for a kind that is not served. */
 const KubeKind *kube_discovery_find(const KubeDiscovery *discovery, const char *api_version,
                                     const char *kind);
 /* In the version that the server prefers. */

@@ -24,7 +24,7 @@ static bool contains_any(const char *text, const char *const *parts) {
             return true;
     return false;
 }
-#define CONTAINS_ANY(text, ...) contains_any(text, (const char *const[]){__VA_ARGS__, NULL})
+#define CONTAINS_ANY(text, ...) contains_any(text, (const char *const[]){__VA_ARGS__, nullptr})
 
 /* Immutability has no cause type of its own. An "Invalid value" message quotes the value, which
  * could say anything, so only its end counts. */
@@ -190,7 +190,7 @@ static void describe_discreetly(Buffer *out, const KubeRefusal *refusal, KubeFau
         buffer_format(out, "the server answered %d %s", refusal->status,
                       NODE_TEXT(refusal->body, "reason"));
     }
-    const Node *causes = fault == KUBE_ADMISSION_DENIED ? NULL : causes_of(refusal->body);
+    const Node *causes = fault == KUBE_ADMISSION_DENIED ? nullptr : causes_of(refusal->body);
     NODE_EACH (cause, causes)
         if (*NODE_TEXT(cause, "field"))
             buffer_format(out, "; %s: %s", NODE_TEXT(cause, "field"),
@@ -202,7 +202,7 @@ static void describe_discreetly(Buffer *out, const KubeRefusal *refusal, KubeFau
 KubeFault kube_fault_read(const KubeRefusal *refusal, Error **out_error) {
     const char *message = NODE_TEXT(refusal->body, "message");
     KubeFault fault = classify(refusal, message);
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     if (fault == KUBE_UNAUTHORIZED)
         buffer_append_text(&text, "the cluster refused the credentials (401 Unauthorized)");
     else if (fault == KUBE_KIND_NOT_SERVED && !*message)

@@ -31,8 +31,8 @@ typedef enum {
 
 typedef struct {
     int status;
-    const Node *body; /* A Status; NULL if the answer was not JSON. */
-    const char *path; /* Of the request, or NULL. */
+    const Node *body; /* A Status; nullptr if the answer was not JSON. */
+    const char *path; /* Of the request, or nullptr. */
     bool sensitive;   /* Keep only as much of the server's message as cannot quote a value. */
 } KubeRefusal;
 

@@ -26,7 +26,7 @@ static void search(void *context);
 
 static void on_refreshed(void *context, Error *refresh_error) {
     Follower *follower = context;
-    follower->refresh = NULL;
+    follower->refresh = nullptr;
     bool lacking = false;
     VECTOR_EACH (Topic, topic, &follower->topics) {
         if (topic->kind)
@@ -71,7 +71,7 @@ static Topic *topic_for(Follower *follower, const FollowTarget *target) {
         .impersonate = must_strdup(target->impersonate),
         .kind = kube_discovery_find(follower->discovery, target->api_version, target->kind),
     };
-    vector_push(NULL, &follower->topics, topic);
+    vector_push(nullptr, &follower->topics, topic);
     return topic;
 }
 
@@ -113,7 +113,7 @@ const KubeKind *follow_kind(const Follow *follow) {
 
 Node *follow_object(const Follow *follow, Arena *arena) {
     const char *json = follow->listener.subject->json;
-    Node *object = NULL;
+    Node *object = nullptr;
     if (json)
         error_free(json_parse(arena, json, strlen(json), &object)); /* We wrote it. */
     return object;
@@ -134,7 +134,7 @@ Follower *follower_new(KubeClient *client, KubeDiscovery *discovery) {
 
 void follower_restart(Follower *follower) {
     VECTOR_EACH (Topic, topic, &follower->topics)
-        topic_set_kind(topic, NULL);
+        topic_set_kind(topic, nullptr);
     kube_refresh_cancel(TAKE(follower->refresh));
     follower->searches = 0;
     search(follower);

@@ -11,7 +11,7 @@ typedef struct Follow Follow;
 
 /* Borrows both. */
 Follower *follower_new(KubeClient *client, KubeDiscovery *discovery);
-/* Stop its follows first. NULL is accepted. */
+/* Stop its follows first. nullptr is accepted. */
 void follower_free(Follower *follower);
 /* Reads everything afresh, for when the client may now lead to another server. */
 void follower_restart(Follower *follower);
@@ -28,16 +28,16 @@ typedef struct {
 /* `on_change` is called from the loop, when any of the answers below may have changed. */
 Follow *follow_start(Follower *follower, const FollowTarget *target,
                      void (*on_change)(void *context), void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void follow_stop(Follow *follow);
 
 /* Whether the cluster has ever said if the object exists. */
 bool follow_is_known(const Follow *follow);
-/* Why the object cannot be followed at present, or NULL. It keeps trying. */
+/* Why the object cannot be followed at present, or nullptr. It keeps trying. */
 const Error *follow_error(const Follow *follow);
-/* NULL until discovery has found it. */
+/* nullptr until discovery has found it. */
 const KubeKind *follow_kind(const Follow *follow);
-/* The object as last seen, in the arena; NULL if it is absent or not known. */
+/* The object as last seen, in the arena; nullptr if it is absent or not known. */
 Node *follow_object(const Follow *follow, Arena *arena);
 /* Whether both follow one object, even through different clients. */
 bool follow_same_object(const Follow *left, const Follow *right);

@@ -11,23 +11,23 @@
 
 static Error *add_document(Arena *arena, const char *file, const char *text, size_t length,
                            Vector *documents) {
-    Node *document = NULL;
+    Node *document = nullptr;
     TRY(yaml_parse_one(arena, file, text, length, YAML_LAST_KEY_WINS, &document));
     if (!node_is_map(document) && !node_is_nothing(document))
         return error_at(&document->origin, "this is not a kubeconfig, which is a map with "
                                            "clusters, users and contexts");
     vector_push(arena, documents, document);
-    return NULL;
+    return nullptr;
 }
 
 /* As for kubectl, a missing file in a list is skipped. It is an error only if all are missing. */
 static Error *read_documents(const KubeconfigReader *reader, const char *paths, Vector *documents) {
-    AUTO_ERROR Error *missing = NULL;
+    AUTO_ERROR Error *missing = nullptr;
     char *rest = arena_strdup(reader->arena, paths);
     for (char *path; (path = strsep(&rest, ":"));) {
         if (!*path)
             continue;
-        const char *text = NULL;
+        const char *text = nullptr;
         size_t length = 0;
         AUTO_ERROR Error *error = kubeconfig_read_file(reader, path, &text, &length);
         if (!error)
@@ -37,7 +37,7 @@ static Error *read_documents(const KubeconfigReader *reader, const char *paths, 
         else if (!missing)
             missing = TAKE(error);
     }
-    return documents->count == 0 ? TAKE(missing) : NULL;
+    return documents->count == 0 ? TAKE(missing) : nullptr;
 }
 
 /* Finds `name` in the lists called `what` + "s". The first file that has it wins. */
@@ -49,7 +49,7 @@ static Error *find_entry(const Vector *documents, const char *what, const char *
         NODE_EACH (named, node_find(document, list)) {
             if (text_equal(NODE_TEXT(named, "name"), name)) {
                 *out_entry = node_find(named, what) ? node_find(named, what) : named;
-                return NULL;
+                return nullptr;
             }
             near_miss_offer(&search, NODE_TEXT(named, "name"));
         }
@@ -69,7 +69,7 @@ static Error *find_context(const Vector *documents, const char *wanted, const ch
             return find_entry(documents, "context", current->text, &current->origin, out_context);
     }
     const Node *contexts =
-        documents->count == 1 ? node_find(documents->items[0], "contexts") : NULL;
+        documents->count == 1 ? node_find(documents->items[0], "contexts") : nullptr;
     if (node_count(contexts) == 1)
         return find_entry(documents, "context", NODE_TEXT(node_at(contexts, 0), "name"), &whole,
                           out_context);
@@ -81,7 +81,7 @@ static Error *read_context(const KubeconfigReader *reader, const Vector *documen
     const Node *cluster_name = node_find(context, "cluster");
     if (!*node_text_or_empty(cluster_name))
         return error_at(&context->origin, "the context names no cluster");
-    const Node *cluster = NULL;
+    const Node *cluster = nullptr;
     TRY(find_entry(documents, "cluster", cluster_name->text, &cluster_name->origin, &cluster));
     TRY(kubeconfig_read_cluster(reader, cluster));
     if (*NODE_TEXT(context, "namespace"))
@@ -89,8 +89,8 @@ static Error *read_context(const KubeconfigReader *reader, const Vector *documen
 
     const Node *user_name = node_find(context, "user");
     if (!*node_text_or_empty(user_name))
-        return NULL;
-    const Node *user = NULL;
+        return nullptr;
+    const Node *user = nullptr;
     TRY(find_entry(documents, "user", user_name->text, &user_name->origin, &user));
     return kubeconfig_read_user(reader, user, cluster);
 }
@@ -98,12 +98,13 @@ static Error *read_context(const KubeconfigReader *reader, const Vector *documen
 static Error *load_service_account(const KubeconfigReader *reader, const char *host) {
     Arena *arena = reader->arena;
     const char *port = getenv("KUBERNETES_SERVICE_PORT");
-    Node *cluster = node_new(arena, NODE_MAP, NULL);
+    Node *cluster = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, cluster, "server",
-                    arena_format(arena, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s",
+                    arena_format(arena,
+                                 text_contains(host, ":") ? "https://[%s]:%s" : "https://%s:%s",
                                  host, text_is_empty(port) ? "443" : port));
     node_put_string(arena, cluster, "certificate-authority", SERVICE_ACCOUNT_FOLDER "/ca.crt");
-    Node *user = node_new(arena, NODE_MAP, NULL);
+    Node *user = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, user, "tokenFile", SERVICE_ACCOUNT_FOLDER "/token");
     TRY(kubeconfig_read_cluster(reader, cluster));
     TRY(kubeconfig_read_user(reader, user, cluster));
@@ -114,7 +115,7 @@ static Error *load_service_account(const KubeconfigReader *reader, const char *h
         kubeconfig_read_file(reader, SERVICE_ACCOUNT_FOLDER "/namespace", &namespace, &length));
     if (*namespace)
         reader->config->namespace = arena_copy(arena, namespace, strcspn(namespace, "\r\n"));
-    return NULL;
+    return nullptr;
 }
 
 static const char *default_paths(Arena *arena) {
@@ -135,7 +136,7 @@ static Error *load_without_file(const KubeconfigReader *reader, const char *trie
 }
 
 static Error *load(const KubeconfigReader *reader, const KubeconfigSource *source) {
-    Vector documents = {0};
+    Vector documents = {};
     const char *label = source->path;
     if (source->text) {
         label = source->label ? source->label : "text";
@@ -150,7 +151,7 @@ static Error *load(const KubeconfigReader *reader, const KubeconfigSource *sourc
         if (documents.count == 0)
             return load_without_file(reader, label);
     }
-    const Node *context = NULL;
+    const Node *context = nullptr;
     TRY(find_context(&documents, source->context, label, &context));
     return read_context(reader, &documents, context);
 }
@@ -161,5 +162,5 @@ Error *kubeconfig_load(Arena *arena, const KubeconfigSource *source, Kubeconfig 
     KubeconfigReader reader = {arena, out_files, .trusted = !source->text, .config = &config};
     TRY(error_wrap(load(&reader, source), "kubeconfig"));
     *out = config;
-    return NULL;
+    return nullptr;
 }

@@ -16,7 +16,7 @@ typedef struct {
 /* A credential plugin. */
 typedef struct {
     const char *api_version;
-    Vector argv;        /* Of strings, ending with NULL. Empty when there is no plugin. */
+    Vector argv;        /* Of strings, ending with nullptr. Empty when there is no plugin. */
     Vector environment; /* "NAME=value" to add, KUBERNETES_EXEC_INFO included. */
     const char *install_hint;
 } KubeconfigExec;
@@ -25,12 +25,12 @@ typedef struct {
     const char *server;    /* With no final slash. */
     const char *namespace; /* The context's, else "default". */
     HttpRoute route;
-    const char *authorization; /* The header's value, or NULL. */
+    const char *authorization; /* The header's value, or nullptr. */
     Vector impersonation;      /* Whole header lines. */
     KubeconfigExec exec;
 } Kubeconfig;
 
 /* Everything in `out` lives in the arena. The path of each file that was looked for is added to
  * `out_files`: when one changes, it is time to load again. */
-MUST_CHECK Error *kubeconfig_load(Arena *arena, const KubeconfigSource *source, Kubeconfig *out,
-                                  Vector *out_files);
+[[nodiscard]] Error *kubeconfig_load(Arena *arena, const KubeconfigSource *source, Kubeconfig *out,
+                                     Vector *out_files);

@@ -15,17 +15,17 @@ enum {
 Error *kubeconfig_read_file(const KubeconfigReader *reader, const char *path, const char **out_text,
                             size_t *out_length) {
     vector_push(reader->arena, reader->files, path);
-    AUTO_BUFFER Buffer content = {0};
+    AUTO_BUFFER Buffer content = {};
     TRY(file_read(path, FILE_LIMIT, &content));
     *out_text = arena_copy(reader->arena, buffer_text(&content), content.length);
     *out_length = content.length;
-    return NULL;
+    return nullptr;
 }
 
 /* Tools write "" and null for what is not set. */
 static const Node *find_set(const Node *map, const char *key) {
     const Node *node = node_find(map, key);
-    return node_is_nothing(node) || text_equal(node_text(node), "") ? NULL : node;
+    return node_is_nothing(node) || text_equal(node_text(node), "") ? nullptr : node;
 }
 
 static const char *find_text(const Node *map, const char *key) {
@@ -34,7 +34,7 @@ static const char *find_text(const Node *map, const char *key) {
 
 static Error *require_trust(const KubeconfigReader *reader, const Node *node, const char *deed) {
     if (reader->trusted)
-        return NULL;
+        return nullptr;
     return error_at(&node->origin, "%s is refused: a kubeconfig from a cluster may not %s",
                     node->key, deed);
 }
@@ -42,7 +42,7 @@ static Error *require_trust(const KubeconfigReader *reader, const Node *node, co
 static const char *resolve_path(Arena *arena, const Node *node) {
     const char *path = node_text_or_empty(node);
     const char *file = node->origin.file;
-    const char *slash = file ? strrchr(file, '/') : NULL;
+    const char *slash = file ? strrchr(file, '/') : nullptr;
     if (*path == '/' || !slash)
         return path;
     return arena_format(arena, "%.*s/%s", (int)(slash - file), file, path);
@@ -63,7 +63,7 @@ static Error *read_pem(const KubeconfigReader *reader, const Node *map, const ch
     if (file)
         TRY(require_trust(reader, file, "name a file"));
     if (data) {
-        AUTO_BUFFER Buffer decoded = {0};
+        AUTO_BUFFER Buffer decoded = {};
         const char *text = node_text_or_empty(data);
         if (!base64_decode(&decoded, text, strlen(text)))
             return error_at(&data->origin, "%s is not base64", data->key);
@@ -74,7 +74,7 @@ static Error *read_pem(const KubeconfigReader *reader, const Node *map, const ch
     const Node *used = data ? data : file;
     if (used && !text_contains(*out, "-----BEGIN "))
         return error_at(&used->origin, "%s does not hold PEM text", used->key);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_one_word(const char *text) {
@@ -98,13 +98,13 @@ static Error *read_server(const KubeconfigReader *reader, const Node *cluster) {
         return error_at(&node->origin, "server must be a URL such as https://host:6443, with no "
                                        "user or query");
     reader->config->server = server;
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_proxy(const KubeconfigReader *reader, const Node *cluster) {
     const Node *node = find_set(cluster, "proxy-url");
     if (!node)
-        return NULL;
+        return nullptr;
     const char *url = node_text_or_empty(node);
     bool socks = text_starts_with(url, "socks5://");
     if (!socks && !text_starts_with(url, "http://") && !text_starts_with(url, "https://"))
@@ -117,7 +117,7 @@ static Error *read_proxy(const KubeconfigReader *reader, const Node *cluster) {
     /* As for kubectl, it is the proxy that looks up the server's name. */
     reader->config->route.proxy =
         socks ? arena_format(reader->arena, "socks5h://%s", address) : url;
-    return NULL;
+    return nullptr;
 }
 
 Error *kubeconfig_read_cluster(const KubeconfigReader *reader, const Node *cluster) {
@@ -131,7 +131,7 @@ Error *kubeconfig_read_cluster(const KubeconfigReader *reader, const Node *clust
     if (route->insecure && route->authorities)
         return error_at(&insecure->origin,
                         "insecure-skip-tls-verify cannot go with a certificate authority");
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_token(const KubeconfigReader *reader, const Node *node, bool names_file) {
@@ -148,7 +148,7 @@ static Error *read_token(const KubeconfigReader *reader, const Node *node, bool 
     if (!*token || !is_one_word(token))
         return error_at(&node->origin, "%s must hold one word of printable characters", node->key);
     reader->config->authorization = arena_format(reader->arena, "Bearer %s", token);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_authorization(const KubeconfigReader *reader, const Node *user) {
@@ -159,11 +159,11 @@ static Error *read_authorization(const KubeconfigReader *reader, const Node *use
     if (find_set(user, "username")) {
         const char *pair = arena_format(reader->arena, "%s:%s", NODE_TEXT(user, "username"),
                                         NODE_TEXT(user, "password"));
-        AUTO_BUFFER Buffer encoded = {0};
+        AUTO_BUFFER Buffer encoded = {};
         base64_encode(&encoded, pair, strlen(pair));
         reader->config->authorization = arena_format(reader->arena, "Basic %s", encoded.data);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_impersonation(const KubeconfigReader *reader, const char *header,
@@ -179,8 +179,8 @@ static void read_impersonation(const KubeconfigReader *reader, const Node *user)
     NODE_EACH (group, node_find(user, "as-groups"))
         add_impersonation(reader, "Group", group);
     const Node *extras = node_find(user, "as-user-extra");
-    NODE_EACH (extra, node_is_map(extras) ? extras : NULL) {
-        AUTO_BUFFER Buffer header = {0};
+    NODE_EACH (extra, node_is_map(extras) ? extras : nullptr) {
+        AUTO_BUFFER Buffer header = {};
         buffer_append_text(&header, "Extra-");
         http_append_escaped(&header, extra->key);
         NODE_EACH (value, extra)
@@ -197,7 +197,7 @@ static void describe_cluster(const KubeconfigReader *reader, const Node *cluster
     if (route->insecure)
         node_put_bool(arena, out, "insecure-skip-tls-verify", true);
     if (route->authorities) {
-        AUTO_BUFFER Buffer encoded = {0};
+        AUTO_BUFFER Buffer encoded = {};
         base64_encode(&encoded, route->authorities, strlen(route->authorities));
         node_put_string(arena, out, "certificate-authority-data", encoded.data);
     }
@@ -210,7 +210,7 @@ static void describe_cluster(const KubeconfigReader *reader, const Node *cluster
 static const char *exec_info(const KubeconfigReader *reader, const Node *exec,
                              const Node *cluster) {
     Arena *arena = reader->arena;
-    Node *info = node_new(arena, NODE_MAP, NULL);
+    Node *info = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, info, "kind", "ExecCredential");
     node_put_string(arena, info, "apiVersion", reader->config->exec.api_version);
     Node *spec = node_put_map(arena, info, "spec");
@@ -239,13 +239,13 @@ static Error *read_exec(const KubeconfigReader *reader, const Node *node, const 
                 strchr(command->text, '/') ? resolve_path(arena, command) : command->text);
     NODE_EACH (argument, node_find(node, "args"))
         vector_push(arena, &exec->argv, node_text_or_empty(argument));
-    vector_push(arena, &exec->argv, NULL);
+    vector_push(arena, &exec->argv, nullptr);
     NODE_EACH (variable, node_find(node, "env"))
         vector_push(arena, &exec->environment,
                     arena_format(arena, "%s=%s", NODE_TEXT(variable, "name"),
                                  NODE_TEXT(variable, "value")));
     vector_push(arena, &exec->environment, exec_info(reader, node, cluster));
-    return NULL;
+    return nullptr;
 }
 
 Error *kubeconfig_read_user(const KubeconfigReader *reader, const Node *user, const Node *cluster) {
@@ -265,5 +265,5 @@ Error *kubeconfig_read_user(const KubeconfigReader *reader, const Node *user, co
     read_impersonation(reader, user);
     /* As for kubectl, a plugin is not asked for what the file already gives. */
     bool needs_plugin = exec && !reader->config->authorization && !route->certificate;
-    return needs_plugin ? read_exec(reader, exec, cluster) : NULL;
+    return needs_plugin ? read_exec(reader, exec, cluster) : nullptr;
 }

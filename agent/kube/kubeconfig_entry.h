@@ -12,11 +12,11 @@ typedef struct {
 } KubeconfigReader;
 
 /* The file's text, in the arena. */
-MUST_CHECK Error *kubeconfig_read_file(const KubeconfigReader *reader, const char *path,
-                                       const char **out_text, size_t *out_length);
+[[nodiscard]] Error *kubeconfig_read_file(const KubeconfigReader *reader, const char *path,
+                                          const char **out_text, size_t *out_length);
 
 /* Relative paths start from the file in each node's origin. */
-MUST_CHECK Error *kubeconfig_read_cluster(const KubeconfigReader *reader, const Node *cluster);
+[[nodiscard]] Error *kubeconfig_read_cluster(const KubeconfigReader *reader, const Node *cluster);
 /* Call it second: a plugin may be told about the cluster. */
-MUST_CHECK Error *kubeconfig_read_user(const KubeconfigReader *reader, const Node *user,
-                                       const Node *cluster);
+[[nodiscard]] Error *kubeconfig_read_user(const KubeconfigReader *reader, const Node *user,
+                                          const Node *cluster);

@@ -20,13 +20,13 @@ struct KubeLease {
     KubeLeaseOptions options;
 
     Arena record_arena;
-    Node *record;        /* The Lease as last seen; NULL if there is none. */
+    Node *record;        /* The Lease as last seen; nullptr if there is none. */
     uint64_t changed_at; /* When its holder or renewal was last seen to change. */
     bool must_read;      /* The record may be out of date. */
 
     bool leading;
     uint64_t held_until;
-    char *state; /* NULL until this leader sets one. */
+    char *state; /* nullptr until this leader sets one. */
     bool state_is_new;
 
     KubeCall *call;
@@ -53,7 +53,7 @@ static void stand_down(KubeLease *lease, const char *reason) {
         return;
     lease->leading = false;
     timer_stop(&lease->deadline);
-    text_replace(&lease->state, NULL);
+    text_replace(&lease->state, nullptr);
     lease->options.lost(lease->options.context, reason);
 }
 
@@ -75,15 +75,15 @@ static void end_release(void *context) {
 
 /* Takes in the Lease or the error of a reply. */
 static void observe(KubeLease *lease, KubeReply *reply) {
-    lease->call = NULL;
+    lease->call = nullptr;
     error_clear(&lease->error);
-    Arena arena = {0};
-    Node *record = NULL;
+    Arena arena = {};
+    Node *record = nullptr;
     lease->error = reply->error ? TAKE(reply->error)
                                 : json_parse(&arena, reply->body, reply->body_length, &record);
     if (!lease->error && !node_is_map(node_find(record, "metadata")))
         lease->error = error_new(ERROR_TRANSIENT, "the server's answer is not a Lease");
-    lease->must_read = lease->error != NULL;
+    lease->must_read = lease->error != nullptr;
     if (lease->error) {
         arena_free(&arena);
         return;
@@ -136,17 +136,17 @@ static const char *timestamp(Arena *arena) {
 
 static Node *next_record(const KubeLease *lease, Arena *arena) {
     Node *record =
-        lease->record ? node_clone(arena, lease->record) : node_new(arena, NODE_MAP, NULL);
+        lease->record ? node_clone(arena, lease->record) : node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, record, "apiVersion", lease_kind.api_version);
     node_put_string(arena, record, "kind", "Lease");
-    Node *metadata = node_ensure(arena, record, "metadata", NODE_MAP, NULL);
+    Node *metadata = node_ensure(arena, record, "metadata", NODE_MAP, nullptr);
     node_put_string(arena, metadata, "name", lease->options.name);
     node_remove(node_find(metadata, "managedFields"));
     if (lease->state)
-        node_put_string(arena, node_ensure(arena, metadata, "annotations", NODE_MAP, NULL),
+        node_put_string(arena, node_ensure(arena, metadata, "annotations", NODE_MAP, nullptr),
                         state_annotation, lease->state);
 
-    Node *spec = node_ensure(arena, record, "spec", NODE_MAP, NULL);
+    Node *spec = node_ensure(arena, record, "spec", NODE_MAP, nullptr);
     node_put_string(arena, spec, "holderIdentity", lease->released ? "" : lease->options.identity);
     node_put_int(arena, spec, "leaseDurationSeconds",
                  (int64_t)((lease->options.duration + SECONDS - 1) / SECONDS));
@@ -174,7 +174,7 @@ static void send_request(KubeLease *lease, KubeRequest request, KubeCallback *ca
 
 /* The record's resourceVersion makes sure that only one of several writers wins. */
 static void write_record(KubeLease *lease) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     KubeRef object = reference_to(lease);
     KubeWrite write = {.manager = "syncd",
                        .body = json_text(&arena, next_record(lease, &arena), 0)};
@@ -206,7 +206,7 @@ static void on_read(void *context, KubeReply *reply) {
     /* The holder of a deleted Lease may not know yet, so it keeps its time. */
     uint64_t wait = time_to_expiry(lease);
     if (reply->fault == KUBE_NOT_FOUND && wait == 0) {
-        lease->record = NULL;
+        lease->record = nullptr;
         write_record(lease);
     } else if (!lease->error && wait == 0) {
         write_record(lease);
@@ -220,7 +220,7 @@ static void on_read(void *context, KubeReply *reply) {
 
 static void step(void *context) {
     KubeLease *lease = context;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     KubeRef object = reference_to(lease);
     if (lease->leading && !lease->must_read)
         write_record(lease);
@@ -279,7 +279,7 @@ void kube_lease_release(KubeLease *lease, void (*done)(void *context), void *con
     lease->released = done;
     lease->released_context = context;
     bool may_hold = lease->leading || lease->call;
-    lease->must_read |= lease->call != NULL;
+    lease->must_read |= lease->call != nullptr;
     kube_cancel(TAKE(lease->call));
     timer_start(&lease->next_step, 0, may_hold ? step : end_release, lease);
     timer_start(&lease->deadline, release_timeout, end_release, lease);

@@ -21,7 +21,7 @@ typedef struct {
 } KubeLeaseOptions;
 
 KubeLease *kube_lease_start(KubeClient *client, const KubeLeaseOptions *options);
-/* Stops without a word to the cluster. Not for use in `gained` or `lost`. NULL is accepted. */
+/* Stops without a word to the cluster. Not for use in `gained` or `lost`. nullptr is accepted. */
 void kube_lease_free(KubeLease *lease);
 
 /* Reads the clock, so it is right even just after the process was paused: ask it from
@@ -29,7 +29,7 @@ void kube_lease_free(KubeLease *lease);
 bool kube_lease_is_held(const KubeLease *lease);
 /* The leader last seen, or "". */
 const char *kube_lease_holder(const KubeLease *lease);
-/* Why the last request failed, or NULL. */
+/* Why the last request failed, or nullptr. */
 const Error *kube_lease_error(const KubeLease *lease);
 
 /* Saves a small text for the next leader, at once. Only the leader may. */

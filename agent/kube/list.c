@@ -18,14 +18,14 @@ struct KubeList {
     KubeObjectCallback *on_object;
     KubeListCallback *on_end;
     void *context;
-    KubeCall *call; /* NULL while a page is being reported. */
+    KubeCall *call; /* nullptr while a page is being reported. */
     bool cancelled;
 };
 
 static void on_page(void *context, KubeReply *reply);
 
 static void request_page(KubeList *list, const char *token) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     query_append_path(&path, &list->query);
     buffer_format(&path, "limit=%d", list->query.full_objects ? FULL_PAGE : METADATA_PAGE);
     if (token) {
@@ -34,7 +34,7 @@ static void request_page(KubeList *list, const char *token) {
     }
     KubeRequest request = {
         .path = path.data,
-        .accept = list->query.full_objects ? NULL : accept_metadata_list,
+        .accept = list->query.full_objects ? nullptr : accept_metadata_list,
         .impersonate = list->query.impersonate,
         .group = accept_metadata_list, /* All lists share one turn, apart from any caller's. */
     };
@@ -65,18 +65,19 @@ static void report_items(KubeList *list, Arena *arena, const Node *page) {
 
 static void on_page(void *context, KubeReply *reply) {
     KubeList *list = context;
-    list->call = NULL;
+    list->call = nullptr;
     if (reply->error) {
         /* A collection has no name, so whatever a 404 says, it is the kind that is missing. */
-        end(list, reply->status == 404 ? KUBE_KIND_NOT_SERVED : reply->fault, reply->error, NULL);
+        end(list, reply->status == 404 ? KUBE_KIND_NOT_SERVED : reply->fault, reply->error,
+            nullptr);
         return;
     }
-    AUTO_ARENA Arena arena = {0};
-    Node *page = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *page = nullptr;
     error_free(json_parse(&arena, reply->body, reply->body_length, &page));
     if (!node_find(page, "items")) {
         AUTO_ERROR Error *error = error_new(ERROR_TRANSIENT, "the server's answer is not a list");
-        end(list, KUBE_SERVER_FAULT, error, NULL);
+        end(list, KUBE_SERVER_FAULT, error, nullptr);
         return;
     }
     report_items(list, &arena, page);
@@ -86,7 +87,7 @@ static void on_page(void *context, KubeReply *reply) {
     else if (*token)
         request_page(list, token);
     else
-        end(list, KUBE_OK, NULL, NODE_TEXT(page, "metadata", "resourceVersion"));
+        end(list, KUBE_OK, nullptr, NODE_TEXT(page, "metadata", "resourceVersion"));
 }
 
 KubeList *kube_list(KubeClient *client, const KubeQuery *query, KubeObjectCallback *on_object,
@@ -97,7 +98,7 @@ KubeList *kube_list(KubeClient *client, const KubeQuery *query, KubeObjectCallba
                        .on_object = on_object,
                        .on_end = on_end,
                        .context = context};
-    request_page(list, NULL);
+    request_page(list, nullptr);
     return list;
 }
 

@@ -25,13 +25,13 @@ static bool is_overridden(const char *variable, const Vector *additions) {
 }
 
 Child *plugin_start(const KubeconfigExec *exec, ChildCallback *callback, void *context) {
-    AUTO_VECTOR Vector environment = {0};
+    AUTO_VECTOR Vector environment = {};
     for (char **variable = environ; *variable; variable++)
         if (!is_overridden(*variable, &exec->environment))
-            vector_push(NULL, &environment, *variable);
+            vector_push(nullptr, &environment, *variable);
     VECTOR_EACH (const char, addition, &exec->environment)
-        vector_push(NULL, &environment, addition);
-    vector_push(NULL, &environment, NULL);
+        vector_push(nullptr, &environment, addition);
+    vector_push(nullptr, &environment, nullptr);
     ChildOptions options = {
         .argv = (const char *const *)exec->argv.items,
         .environment = (const char *const *)environment.items,
@@ -43,12 +43,12 @@ Child *plugin_start(const KubeconfigExec *exec, ChildCallback *callback, void *c
 
 /* A wrong clock only makes the plugin run early, or late and after one 401. */
 static uint64_t lifetime_until(const char *timestamp) {
-    struct tm expiry = {0};
+    struct tm expiry = {};
     const char *rest = strptime(timestamp, "%Y-%m-%dT%H:%M:%S", &expiry);
     if (!rest || !strptime(rest + strspn(rest, ".0123456789"), "%z", &expiry))
         return longest_lifetime;
     long offset = expiry.tm_gmtoff;
-    time_t seconds = timegm(&expiry) - offset - time(NULL);
+    time_t seconds = timegm(&expiry) - offset - time(nullptr);
     if (seconds <= 0)
         return shortest_lifetime;
     uint64_t lifetime = (uint64_t)seconds * SECONDS;
@@ -66,7 +66,7 @@ Error *plugin_read(Arena *arena, const ChildResult *result, Kubeconfig *config,
                    uint64_t *out_lifetime) {
     if (result->status != 0)
         return describe_exit(result);
-    Node *answer = NULL;
+    Node *answer = nullptr;
     TRY(error_wrap(json_parse(arena, buffer_text(&result->output), result->output.length, &answer),
                    "its output is not an ExecCredential"));
     if (!text_equal(NODE_TEXT(answer, "apiVersion"), config->exec.api_version))
@@ -85,7 +85,7 @@ Error *plugin_read(Arena *arena, const ChildResult *result, Kubeconfig *config,
         config->route.key = key;
     }
     *out_lifetime = lifetime_until(NODE_TEXT(status, "expirationTimestamp"));
-    return NULL;
+    return nullptr;
 }
 
 Error *plugin_explain(Error *error, const KubeconfigExec *exec) {

@@ -6,7 +6,7 @@
 
 Child *plugin_start(const KubeconfigExec *exec, ChildCallback *callback, void *context);
 /* Puts the token or certificate that it printed into `config`, with strings in the arena. */
-MUST_CHECK Error *plugin_read(Arena *arena, const ChildResult *result, Kubeconfig *config,
-                              uint64_t *out_lifetime);
-/* Names the plugin in an error, and adds its install hint. NULL passes through. */
+[[nodiscard]] Error *plugin_read(Arena *arena, const ChildResult *result, Kubeconfig *config,
+                                 uint64_t *out_lifetime);
+/* Names the plugin in an error, and adds its install hint. nullptr passes through. */
 Error *plugin_explain(Error *error, const KubeconfigExec *exec);

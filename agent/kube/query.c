@@ -22,7 +22,7 @@ void query_clear(KubeQuery *query) {
 }
 
 static void append_name_selector(Buffer *path, const char *name) {
-    AUTO_BUFFER Buffer selector = {0};
+    AUTO_BUFFER Buffer selector = {};
     buffer_append_text(&selector, "metadata.name=");
     for (; *name; name++) {
         if (strchr("\\,=", *name))
@@ -35,7 +35,7 @@ static void append_name_selector(Buffer *path, const char *name) {
 }
 
 void query_append_path(Buffer *path, const KubeQuery *query) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     buffer_format(path, "%s?", kube_collection_path(&arena, query->kind, query->namespace));
     if (query->label_selector) {
         buffer_append_text(path, "labelSelector=");

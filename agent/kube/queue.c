@@ -76,7 +76,7 @@ static Lane *next_lane(const Queue *queue) {
 Ticket *queue_next(Queue *queue) {
     Lane *lane = next_lane(queue);
     if (!lane)
-        return NULL;
+        return nullptr;
     Ticket *ticket = TAILQ_FIRST(&lane->waiting);
     TAILQ_REMOVE(&lane->waiting, ticket, link);
     ticket->running = true;

@@ -9,7 +9,7 @@
 
 typedef struct Lane Lane;
 
-/* A request's place in the queue. {0} is in no queue. */
+/* A request's place in the queue. {} is in no queue. */
 typedef struct Ticket {
     TAILQ_ENTRY(Ticket) link;
     Lane *lane;
@@ -34,7 +34,7 @@ extern const char queue_urgent_group;
 void queue_init(Queue *queue);
 /* A retry goes to the front of its group. */
 void queue_add(Queue *queue, Ticket *ticket, const void *group, bool retry);
-/* Marks a ticket as running and returns it, or NULL if none may leave now. */
+/* Marks a ticket as running and returns it, or nullptr if none may leave now. */
 Ticket *queue_next(Queue *queue);
 /* Takes out a waiting or running ticket. One that is in no queue is accepted. */
 void queue_remove(Queue *queue, Ticket *ticket);

@@ -22,7 +22,7 @@ struct KubeRemote {
     Link *link;
     Follow *secret;
     char *key;
-    char *foreign_asker; /* NULL if the Secret is in the asker's own namespace. */
+    char *foreign_asker; /* nullptr if the Secret is in the asker's own namespace. */
     bool ready;
     Error *error;
     void (*on_change)(void *context);
@@ -46,7 +46,7 @@ static Link *join_link(Follower *home, const KubeRemoteSecret *secret) {
     access->client = kube_client_new(&(KubeconfigSource){.text = "", .label = link->label});
     access->discovery = kube_discovery_new(access->client);
     access->follower = follower_new(access->client, access->discovery);
-    vector_push(NULL, &links, link);
+    vector_push(nullptr, &links, link);
     return link;
 }
 
@@ -75,7 +75,7 @@ static void set_kubeconfig(Link *link, const char *text) {
 
 static bool allows(Arena *arena, const Node *secret, const char *asker) {
     const char *pattern = NODE_TEXT(secret, "metadata", "annotations", ALLOWED_NAMESPACES);
-    Regex *regex = NULL;
+    Regex *regex = nullptr;
     AUTO_ERROR Error *error = regex_compile(arena, pattern, REGEX_WHOLE, &regex);
     return !error && regex_matches(regex, asker);
 }
@@ -89,13 +89,13 @@ static Error *decode_kubeconfig(const KubeRemote *remote, const Node *secret, Bu
         value = NODE_GET(secret, "data", "value.yaml");
     if (!node_text(value) || !base64_decode(out, value->text, value->length))
         return error_new(ERROR_NOT_FOUND, "the kubeconfig %s is missing: no such key", label);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_secret(KubeRemote *remote) {
     Link *link = remote->link;
-    AUTO_ARENA Arena arena = {0};
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_ARENA Arena arena = {};
+    AUTO_BUFFER Buffer text = {};
     const Node *secret = follow_object(remote->secret, &arena);
     AUTO_ERROR Error *error = decode_kubeconfig(remote, secret, &text);
     set_kubeconfig(link, error ? "" : buffer_text(&text));
@@ -104,7 +104,7 @@ static Error *read_secret(KubeRemote *remote) {
         return error_hint(error_new(ERROR_DENIED, "the kubeconfig %s is not open to namespace %s",
                                     link->label, remote->foreign_asker),
                           "Its annotation " ALLOWED_NAMESPACES " must match that whole name.");
-    const Kubeconfig *config = NULL;
+    const Kubeconfig *config = nullptr;
     return error ? TAKE(error) : kube_client_config(link->access.client, &config);
 }
 
@@ -127,7 +127,7 @@ KubeRemote *kube_remote_open(Follower *home, const KubeRemoteSecret *secret,
         .link = join_link(home, secret),
         .key = must_strdup(secret->key),
         .foreign_asker =
-            text_equal(secret->asker, secret->namespace) ? NULL : must_strdup(secret->asker),
+            text_equal(secret->asker, secret->namespace) ? nullptr : must_strdup(secret->asker),
         .on_change = on_change,
         .context = context,
     };

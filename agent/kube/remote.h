@@ -13,7 +13,7 @@ typedef struct {
     const char *name;
     const char *key; /* Default: "value", else "value.yaml". */
     /* The namespace that asks. If it is another, the Secret must allow it by annotation.
-     * NULL is always allowed. */
+     * nullptr is always allowed. */
     const char *asker;
     const char *impersonate; /* For reading the Secret. */
 } KubeRemoteSecret;
@@ -28,7 +28,7 @@ typedef struct {
 /* `on_change` is called from the loop, when the Secret has been read or has changed. */
 KubeRemote *kube_remote_open(Follower *home, const KubeRemoteSecret *secret,
                              void (*on_change)(void *context), void *context);
-/* Stop all that uses its access first. NULL is accepted. */
+/* Stop all that uses its access first. nullptr is accepted. */
 void kube_remote_close(KubeRemote *remote);
 
 /* The same from opening to closing. */
@@ -37,5 +37,5 @@ const KubeAccess *kube_remote_access(const KubeRemote *remote);
 const char *kube_remote_kubeconfig(const KubeRemote *remote);
 /* Whether this asker may use the access now. */
 bool kube_remote_is_ready(const KubeRemote *remote);
-/* Why not; NULL also while the Secret is first being read. */
+/* Why not; nullptr also while the Secret is first being read. */
 const Error *kube_remote_error(const KubeRemote *remote);

@@ -21,7 +21,7 @@ static void append_collection(Buffer *path, const KubeKind *kind, const char *na
 }
 
 char *kube_collection_path(Arena *arena, const KubeKind *kind, const char *namespace) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     append_collection(&path, kind, namespace);
     return arena_strdup(arena, path.data);
 }
@@ -41,8 +41,8 @@ static bool append_object(Buffer *path, const KubeRef *object) {
 }
 
 char *kube_object_path(Arena *arena, const KubeRef *object) {
-    AUTO_BUFFER Buffer path = {0};
-    return append_object(&path, object) ? arena_strdup(arena, path.data) : NULL;
+    AUTO_BUFFER Buffer path = {};
+    return append_object(&path, object) ? arena_strdup(arena, path.data) : nullptr;
 }
 
 KubeRequest kube_get_request(Arena *arena, const KubeRef *object) {
@@ -59,7 +59,7 @@ static KubeRequest write_request(Arena *arena, const char *method, const char *c
     };
     if (!target)
         return request;
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     buffer_append_text(&path, target);
     if (write->subresource)
         append_segment(&path, write->subresource);
@@ -96,7 +96,7 @@ KubeRequest kube_update_request(Arena *arena, const KubeRef *object, const KubeW
 }
 
 KubeRequest kube_delete_request(Arena *arena, const KubeRef *object, const KubeDelete *options) {
-    Node *body = node_new(arena, NODE_MAP, NULL);
+    Node *body = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, body, "apiVersion", "v1");
     node_put_string(arena, body, "kind", "DeleteOptions");
     node_put_string(arena, body, "propagationPolicy",
@@ -108,7 +108,7 @@ KubeRequest kube_delete_request(Arena *arena, const KubeRef *object, const KubeD
     if (options->dry_run) {
         /* The server obeys the body; the query shows it to audit logs and proxies. */
         node_append_string(arena, node_put_list(arena, body, "dryRun"), "All");
-        path = path ? arena_format(arena, "%s?dryRun=All", path) : NULL;
+        path = path ? arena_format(arena, "%s?dryRun=All", path) : nullptr;
     }
     const char *text = json_text(arena, body, 0);
     return (KubeRequest){

@@ -7,9 +7,9 @@
 
 #define KUBE_ACCEPT_METADATA "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
-/* A NULL or empty namespace means all of them. */
+/* A nullptr or empty namespace means all of them. */
 char *kube_collection_path(Arena *arena, const KubeKind *kind, const char *namespace);
-/* NULL if the name or namespace could address anything but one object; kube_send() fails such a
+/* nullptr if the name or namespace could address anything but one object; kube_send() fails such a
  * request with KUBE_INVALID. */
 char *kube_object_path(Arena *arena, const KubeRef *object);
 
@@ -18,7 +18,7 @@ KubeRequest kube_get_request(Arena *arena, const KubeRef *object);
 
 typedef struct {
     const char *manager;
-    const char *subresource; /* "status", or NULL. */
+    const char *subresource; /* "status", or nullptr. */
     const char *body;        /* JSON. */
     size_t body_length;      /* 0: up to the NUL. */
     bool force;              /* For an apply. */
@@ -32,8 +32,8 @@ KubeRequest kube_create_request(Arena *arena, const KubeRef *object, const KubeW
 KubeRequest kube_update_request(Arena *arena, const KubeRef *object, const KubeWrite *write);
 
 typedef struct {
-    const char *uid;              /* A precondition, or NULL. */
-    const char *resource_version; /* A precondition, or NULL. */
+    const char *uid;              /* A precondition, or nullptr. */
+    const char *resource_version; /* A precondition, or nullptr. */
     const char *propagation;      /* Default: "Background". */
     bool dry_run;
 } KubeDelete;

@@ -19,7 +19,7 @@ bool watch_stream_feed(WatchStream *stream, const char *bytes, size_t length) {
 static StreamItem read_event(Arena *arena, const char *line, size_t length) {
     static const char *const types[] = {
         [KUBE_ADDED] = "ADDED", [KUBE_MODIFIED] = "MODIFIED", [KUBE_DELETED] = "DELETED"};
-    Node *event = NULL;
+    Node *event = nullptr;
     error_free(json_parse(arena, line, length, &event));
     const char *type = NODE_TEXT(event, "type");
     Node *object = node_find(event, "object");
@@ -48,7 +48,7 @@ StreamItem watch_stream_next(WatchStream *stream, Arena *arena) {
         if (!end) {
             buffer_consume(&stream->pending, stream->read);
             stream->read = 0;
-            return (StreamItem){0};
+            return (StreamItem){};
         }
         size_t length = (size_t)(end - line);
         stream->read += length + 1;
@@ -56,7 +56,7 @@ StreamItem watch_stream_next(WatchStream *stream, Arena *arena) {
             return read_event(arena, line, length);
     }
     watch_stream_clear(stream); /* An idle watch holds no buffer. */
-    return (StreamItem){0};
+    return (StreamItem){};
 }
 
 void watch_stream_clear(WatchStream *stream) {

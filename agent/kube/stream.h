@@ -1,4 +1,4 @@
-/* stream.h: the bytes of a watch, cut into events. It does no I/O. {0} is an empty stream. */
+/* stream.h: the bytes of a watch, cut into events. It does no I/O. {} is an empty stream. */
 #pragma once
 
 #include "agent/kube/watch.h"
@@ -24,6 +24,6 @@ typedef struct {
 } StreamItem;
 
 /* Returns false when far more has piled up than any object can be. */
-MUST_CHECK bool watch_stream_feed(WatchStream *stream, const char *bytes, size_t length);
+[[nodiscard]] bool watch_stream_feed(WatchStream *stream, const char *bytes, size_t length);
 StreamItem watch_stream_next(WatchStream *stream, Arena *arena);
 void watch_stream_clear(WatchStream *stream);

@@ -13,8 +13,8 @@ enum {
 /* One watch. */
 struct Scope {
     Topic *topic;
-    char *namespace; /* NULL: all. */
-    char *name;      /* NULL: all. */
+    char *namespace; /* nullptr: all. */
+    char *name;      /* nullptr: all. */
     KubeWatch *watch;
     bool wanted;
 };
@@ -31,7 +31,7 @@ static void announce(const Subject *subject) {
 }
 
 static void set_object(Subject *subject, const Node *object) {
-    AUTO_BUFFER Buffer json = {0};
+    AUTO_BUFFER Buffer json = {};
     if (object)
         json_write(&json, object, 0);
     if (subject->known && text_equal(json.data, subject->json))
@@ -43,7 +43,8 @@ static void set_object(Subject *subject, const Node *object) {
 }
 
 static void set_error(Subject *subject, const Error *error) {
-    if (text_equal(error ? error->message : NULL, subject->error ? subject->error->message : NULL))
+    if (text_equal(error ? error->message : nullptr,
+                   subject->error ? subject->error->message : nullptr))
         return;
     error_free(subject->error);
     subject->error = error_copy(error);
@@ -66,7 +67,7 @@ static void on_object(void *context, KubeEvent event, Node *object) {
             (scope->topic->kind->namespaced && !text_equal(subject->namespace, namespace)))
             continue;
         subject->listed = true;
-        set_object(subject, event == KUBE_DELETED ? NULL : object);
+        set_object(subject, event == KUBE_DELETED ? nullptr : object);
     }
 }
 
@@ -76,8 +77,8 @@ static void on_list_complete(void *context) {
         if (subject->scope != scope)
             continue;
         if (!subject->listed)
-            set_object(subject, NULL);
-        set_error(subject, NULL);
+            set_object(subject, nullptr);
+        set_error(subject, nullptr);
     }
 }
 
@@ -101,23 +102,23 @@ static Breadth choose_breadth(const Topic *topic) {
         return BREADTH_NAME;
     if (!topic->kind->namespaced)
         return topic->broadest_allowed == BREADTH_CLUSTER ? BREADTH_CLUSTER : BREADTH_NAME;
-    AUTO_MAP Map namespaces = {0};
+    AUTO_MAP Map namespaces = {};
     VECTOR_EACH (Subject, subject, &topic->subjects)
-        map_put(NULL, &namespaces, subject->namespace, subject);
+        map_put(nullptr, &namespaces, subject->namespace, subject);
     Breadth best = namespaces.count <= MOST_SCOPES ? BREADTH_NAMESPACE : BREADTH_CLUSTER;
     return best > topic->broadest_allowed ? best : topic->broadest_allowed;
 }
 
 static Scope *scope_for(Topic *topic, const Subject *subject, Breadth breadth) {
     bool confined = breadth != BREADTH_CLUSTER && topic->kind->namespaced;
-    const char *namespace = confined ? subject->namespace : NULL;
-    const char *name = breadth == BREADTH_NAME ? subject->name : NULL;
+    const char *namespace = confined ? subject->namespace : nullptr;
+    const char *name = breadth == BREADTH_NAME ? subject->name : nullptr;
     VECTOR_EACH (Scope, scope, &topic->scopes)
         if (text_equal(scope->namespace, namespace) && text_equal(scope->name, name))
             return scope;
     Scope *scope = NEW(Scope);
     *scope = (Scope){topic, .namespace = must_strdup(namespace), .name = must_strdup(name)};
-    vector_push(NULL, &topic->scopes, scope);
+    vector_push(nullptr, &topic->scopes, scope);
     return scope;
 }
 
@@ -173,7 +174,7 @@ static Subject *subject_for(Topic *topic, const char *namespace, const char *nam
             return subject;
     Subject *subject = NEW(Subject);
     *subject = (Subject){topic, .namespace = must_strdup(namespace), .name = must_strdup(name)};
-    vector_push(NULL, &topic->subjects, subject);
+    vector_push(nullptr, &topic->subjects, subject);
     timer_start(&topic->planning, 0, plan, topic);
     return subject;
 }
@@ -181,7 +182,7 @@ static Subject *subject_for(Topic *topic, const char *namespace, const char *nam
 void topic_add_listener(Topic *topic, const char *namespace, const char *name, Listener *listener) {
     Subject *subject = subject_for(topic, namespace, name);
     listener->subject = subject;
-    vector_push(NULL, &subject->listeners, listener);
+    vector_push(nullptr, &subject->listeners, listener);
     if (subject->known || subject->error)
         tell(listener);
 }
@@ -207,7 +208,7 @@ void topic_set_kind(Topic *topic, const KubeKind *kind) {
     while (topic->scopes.count > 0)
         free_scope(topic->scopes.items[0]);
     VECTOR_EACH (Subject, subject, &topic->subjects)
-        subject->scope = NULL;
+        subject->scope = nullptr;
     topic->kind = kind;
     topic->broadest_allowed = BREADTH_CLUSTER;
     timer_start(&topic->planning, 0, plan, topic);
@@ -219,7 +220,7 @@ void topic_fail(Topic *topic, const Error *error) {
 }
 
 void topic_free(Topic *topic) {
-    topic_set_kind(topic, NULL);
+    topic_set_kind(topic, nullptr);
     timer_stop(&topic->planning);
     vector_clear(&topic->scopes);
     vector_clear(&topic->subjects);

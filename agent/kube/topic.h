@@ -33,7 +33,7 @@ typedef struct {
     Scope *scope;
     bool known;
     bool listed;
-    char *json; /* NULL when the object is absent, as is `uid`. */
+    char *json; /* nullptr when the object is absent, as is `uid`. */
     char *uid;
     Error *error;
 } Subject;

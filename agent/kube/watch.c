@@ -23,7 +23,7 @@ struct KubeWatch {
     KubeQuery query;
     const KubeWatchHandlers *handlers;
     void *context;
-    char *version; /* Where to resume; NULL when a list must come first. */
+    char *version; /* Where to resume; nullptr when a list must come first. */
     KubeList *list;
     KubeCall *call;
     WatchStream stream;
@@ -41,7 +41,7 @@ static void resume(void *context);
     ({                                                                                             \
         (watch)->in_handler = true;                                                                \
         if ((watch)->handlers->handler)                                                            \
-            (watch)->handlers->handler((watch)->context, ##__VA_ARGS__);                           \
+            (watch)->handlers->handler((watch)->context __VA_OPT__(, ) __VA_ARGS__);               \
         leave_handler(watch);                                                                      \
     })
 
@@ -66,7 +66,7 @@ static void resume_later(KubeWatch *watch) {
 /* A server that was away may be back with other data, and would stay silent about a version that
  * it has not reached. So every failure leads to a list. */
 static void fail(KubeWatch *watch, KubeFault fault, const Error *error) {
-    text_replace(&watch->version, NULL);
+    text_replace(&watch->version, nullptr);
     resume_later(watch);
     if (fault != KUBE_EXPIRED)
         SURVIVES(watch, failed, fault, error);
@@ -75,7 +75,7 @@ static void fail(KubeWatch *watch, KubeFault fault, const Error *error) {
 /* Returns false if the stream is over, and then the watch may be gone. */
 static bool report_events(KubeWatch *watch) {
     for (;;) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         StreamItem item = watch_stream_next(&watch->stream, &arena);
         if (item.type == STREAM_NOTHING)
             return true;
@@ -104,7 +104,7 @@ static bool on_bytes(void *context, const char *bytes, size_t length) {
 
 static void on_stream_ended(void *context, KubeReply *reply) {
     KubeWatch *watch = context;
-    watch->call = NULL;
+    watch->call = nullptr;
     if (!report_events(watch))
         return;
     bool cut_after_a_while =
@@ -117,14 +117,14 @@ static void on_stream_ended(void *context, KubeReply *reply) {
 
 static void start_stream(KubeWatch *watch) {
     unsigned seconds = STREAM_SECONDS + arc4random_uniform(STREAM_SECONDS);
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     query_append_path(&path, &watch->query);
     buffer_format(
         &path, "watch=true&allowWatchBookmarks=true&timeoutSeconds=%u&resourceVersion=", seconds);
     http_append_escaped(&path, watch->version);
     KubeRequest request = {
         .path = path.data,
-        .accept = watch->query.full_objects ? NULL : KUBE_ACCEPT_METADATA ",application/json",
+        .accept = watch->query.full_objects ? nullptr : KUBE_ACCEPT_METADATA ",application/json",
         .impersonate = watch->query.impersonate,
         .group = watch,
         .timeout = (seconds + GRACE_SECONDS) * SECONDS,
@@ -141,7 +141,7 @@ static void on_listed(void *context, KubeEvent event, Node *object) {
 
 static void on_list_ended(void *context, KubeFault fault, const Error *error, const char *version) {
     KubeWatch *watch = context;
-    watch->list = NULL;
+    watch->list = nullptr;
     if (error) {
         fail(watch, fault, error);
         return;

@@ -9,9 +9,9 @@
 /* Copied by the calls that take it, but for `kind`, which is borrowed. */
 typedef struct {
     const KubeKind *kind;
-    const char *namespace;      /* NULL: all. */
-    const char *label_selector; /* NULL: all. */
-    const char *name;           /* NULL: all. */
+    const char *namespace;      /* nullptr: all. */
+    const char *label_selector; /* nullptr: all. */
+    const char *name;           /* nullptr: all. */
     const char *impersonate;
     bool full_objects; /* With apiVersion and kind; otherwise only `metadata` is of use. */
 } KubeQuery;
@@ -27,7 +27,7 @@ typedef void KubeObjectCallback(void *context, KubeEvent event, Node *object);
 
 typedef struct KubeList KubeList;
 
-/* Borrows its arguments. With a fault, only some objects were seen, and `version` is NULL.
+/* Borrows its arguments. With a fault, only some objects were seen, and `version` is nullptr.
  * The handle is gone by now. */
 typedef void KubeListCallback(void *context, KubeFault fault, const Error *error,
                               const char *version);
@@ -35,12 +35,12 @@ typedef void KubeListCallback(void *context, KubeFault fault, const Error *error
 /* Reads page by page. */
 KubeList *kube_list(KubeClient *client, const KubeQuery *query, KubeObjectCallback *on_object,
                     KubeListCallback *on_end, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void kube_list_cancel(KubeList *list);
 
 typedef struct KubeWatch KubeWatch;
 
-/* Any but `object` may be NULL. */
+/* Any but `object` may be nullptr. */
 typedef struct {
     /* A list begins: at first, and whenever events may have been missed. */
     void (*list_begun)(void *context);
@@ -55,5 +55,5 @@ typedef struct {
 /* Lists, then watches until it is stopped. `handlers` is borrowed. */
 KubeWatch *kube_watch_start(KubeClient *client, const KubeQuery *query,
                             const KubeWatchHandlers *handlers, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void kube_watch_stop(KubeWatch *watch);

@@ -34,8 +34,8 @@ static void add_feeders(Arena *arena, const Vector *flows, const Hop *reader, Ve
 static Vector find_upstream(Arena *arena, const Vector *flows, const Flow *flow,
                             const Mapping *mapping) {
     Hop *start = ARENA_NEW(arena, Hop);
-    *start = (Hop){flow, mapping, NULL};
-    Vector hops = {0};
+    *start = (Hop){flow, mapping, nullptr};
+    Vector hops = {};
     add_feeders(arena, flows, start, &hops);
     VECTOR_EACH (const Hop, hop, &hops)
         add_feeders(arena, flows, hop, &hops);
@@ -43,7 +43,7 @@ static Vector find_upstream(Arena *arena, const Vector *flows, const Flow *flow,
 }
 
 static const char *describe_way(Arena *arena, const Hop *hop) {
-    AUTO_BUFFER Buffer names = {0};
+    AUTO_BUFFER Buffer names = {};
     for (; hop; hop = hop->next)
         buffer_format(&names, "%s%s", hop->flow->name, hop->next ? " -> " : "");
     return arena_strdup(arena, names.data);
@@ -56,11 +56,11 @@ const char *flow_find_cycle(Arena *arena, const Vector *flows, const Flow *flow)
             if (hop->mapping == mapping)
                 return describe_way(arena, hop);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool flow_is_fed_secrets(const Vector *flows, const Flow *flow) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     VECTOR_EACH (const Mapping, mapping, flow->mappings) {
         Vector upstream = find_upstream(&arena, flows, flow, mapping);
         VECTOR_EACH (const Hop, hop, &upstream)

@@ -4,7 +4,7 @@
 
 #include "agent/kube/follow.h"
 
-/* A ResourceSync, as far as this matters. The ends are NULL until they are followed. */
+/* A ResourceSync, as far as this matters. The ends are nullptr until they are followed. */
 typedef struct {
     const char *name;
     const Vector *mappings;
@@ -13,7 +13,7 @@ typedef struct {
     bool reads_secret;
 } Flow;
 
-/* Of a cycle that `flow` is in, the names joined by arrows, in the arena; NULL if there is none.
+/* Of a cycle that `flow` is in, the names joined by arrows, in the arena; nullptr if there is none.
  * `flows` holds every Flow. */
 const char *flow_find_cycle(Arena *arena, const Vector *flows, const Flow *flow);
 /* Whether another flow brings data from a Secret into what this one reads. */

@@ -14,7 +14,7 @@ typedef struct {
     Mapper *mapper;
     const char *role;
     const SyncEnd *config;
-    KubeRemote *remote; /* NULL unless it has a kubeconfig. */
+    KubeRemote *remote; /* nullptr unless it has a kubeconfig. */
     Follow **follow;    /* In the Flow. */
     char *namespace;
 } End;
@@ -41,8 +41,8 @@ static void review_soon(void *context) {
 
 static const char *describe_object(Arena *arena, const End *end) {
     const SyncEnd *config = end->config;
-    const KubeKind *kind = *end->follow ? follow_kind(*end->follow) : NULL;
-    AUTO_BUFFER Buffer text = {0};
+    const KubeKind *kind = *end->follow ? follow_kind(*end->follow) : nullptr;
+    AUTO_BUFFER Buffer text = {};
     buffer_format(&text, "%s/", config->object.kind);
     if (end->namespace && (!kind || kind->namespaced))
         buffer_format(&text, "%s/", end->namespace);
@@ -55,7 +55,7 @@ static const char *describe_object(Arena *arena, const End *end) {
 }
 
 static MapperState check_end(Arena *arena, const End *end, Error **out_error) {
-    const Error *refusal = end->remote ? kube_remote_error(end->remote) : NULL;
+    const Error *refusal = end->remote ? kube_remote_error(end->remote) : nullptr;
     const Error *error = refusal || !*end->follow ? refusal : follow_error(*end->follow);
     if (!error)
         return *end->follow && follow_is_known(*end->follow) ? MAPPER_READY : MAPPER_WAITING;
@@ -76,7 +76,8 @@ static Error *make_body(Mapper *mapper, Arena *arena, Node **out_body) {
         .source_is_secret = flow_is_fed_secrets(&mappers, &mapper->flow),
         .api_version = sync->target.object.api_version,
         .kind = sync->target.object.kind,
-        .namespace = follow_kind(mapper->flow.target)->namespaced ? mapper->target.namespace : NULL,
+        .namespace =
+            follow_kind(mapper->flow.target)->namespaced ? mapper->target.namespace : nullptr,
         .name = sync->target.object.name,
         .live_target = follow_object(mapper->flow.target, arena),
     };
@@ -107,9 +108,9 @@ static MapperState evaluate(Mapper *mapper, Arena *arena, Node **out_body, Error
 }
 
 MapperResult mapper_evaluate(Mapper *mapper, Arena *arena) {
-    MapperResult result = {0};
+    MapperResult result = {};
     result.state = evaluate(mapper, arena, &result.body, &result.error);
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     buffer_format(&text, "%d %s", result.state, result.error ? result.error->message : "");
     if (result.body)
         json_write(&text, result.body, JSON_SORTED);
@@ -126,7 +127,7 @@ MapperResult mapper_evaluate(Mapper *mapper, Arena *arena) {
 }
 
 MapperState mapper_read_target(const Mapper *mapper, Arena *arena, Node **out_object) {
-    AUTO_ERROR Error *error = NULL;
+    AUTO_ERROR Error *error = nullptr;
     MapperState state = check_end(arena, &mapper->target, &error);
     if (state == MAPPER_READY)
         *out_object = follow_object(mapper->flow.target, arena);
@@ -135,7 +136,7 @@ MapperState mapper_read_target(const Mapper *mapper, Arena *arena, Node **out_ob
 
 static void review(void *context) {
     Mapper *mapper = context;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     error_free(mapper_evaluate(mapper, &arena).error);
     if (!mapper->has_news)
         return;
@@ -167,7 +168,7 @@ static void follow_end(End *end, const KubeAccess *cluster, const char *imperson
 static void on_remote_changed(void *context) {
     End *end = context;
     if (kube_remote_is_ready(end->remote))
-        follow_end(end, kube_remote_access(end->remote), NULL);
+        follow_end(end, kube_remote_access(end->remote), nullptr);
     else
         follow_stop(TAKE(*end->follow));
     on_end_changed(end);
@@ -206,7 +207,7 @@ Mapper *mapper_start(const MapperOptions *options) {
     open_end(&mapper->source, &options->source_cluster);
     open_end(&mapper->target, &options->target_cluster);
     if (!options->is_preview)
-        vector_push(NULL, &mappers, mapper);
+        vector_push(nullptr, &mappers, mapper);
     return mapper;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     /* The cluster of each end or, for an end with a kubeconfig, the one that holds the Secret. */
     KubeAccess source_cluster;
     KubeAccess target_cluster;
-    const char *impersonate; /* In those clusters; may be NULL. */
+    const char *impersonate; /* In those clusters; may be nullptr. */
     bool is_preview;         /* Its result is never applied, so it feeds no other mapper. */
     /* Called when the result may have changed. It must not stop a mapper. */
     void (*on_change)(void *context);
@@ -33,7 +33,7 @@ typedef struct {
 } MapperOptions;
 
 Mapper *mapper_start(const MapperOptions *options);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void mapper_stop(Mapper *mapper);
 
 typedef struct {
@@ -44,5 +44,5 @@ typedef struct {
 
 /* Works it out afresh, from the ends as they were last seen. */
 MapperResult mapper_evaluate(Mapper *mapper, Arena *arena);
-/* Sets *out_object if it is MAPPER_READY: to the target as last seen, or NULL if there is none. */
+/* Sets *out_object if it is MAPPER_READY: to the target as last seen, or to nullptr. */
 MapperState mapper_read_target(const Mapper *mapper, Arena *arena, Node **out_object);

@@ -47,7 +47,7 @@ static void add_change(Planner *planner, const Change *common, Node *wanted, Nod
         change->kind = live ? CHANGE_SET : CHANGE_ADD;
     if (!change->path)
         change->path = wanted ? leaf_path(planner->arena, wanted) : leaf_path(planner->arena, live);
-    change->live = live ? leaf_show(planner->arena, live) : NULL;
+    change->live = live ? leaf_show(planner->arena, live) : nullptr;
     if (wanted) {
         change->wanted = leaf_show(planner->arena, wanted);
         change->origin = wanted->origin;
@@ -57,7 +57,7 @@ static void add_change(Planner *planner, const Change *common, Node *wanted, Nod
 
 static void add_removed_leaves(Planner *planner, const Change *common, Node *live) {
     if (node_is_leaf(live))
-        add_change(planner, common, NULL, live);
+        add_change(planner, common, nullptr, live);
     NODE_EACH (child, live)
         add_removed_leaves(planner, common, child);
 }
@@ -67,7 +67,7 @@ static void add_differences(Planner *planner, const Change *common, Node *wanted
     if (live && likeness_of(wanted, live, is_builtin) == ALIKE)
         return;
     if (node_is_leaf(wanted) || (live && live->kind != wanted->kind)) {
-        if (live || likeness_of(wanted, NULL, is_builtin) == UNLIKE)
+        if (live || likeness_of(wanted, nullptr, is_builtin) == UNLIKE)
             add_change(planner, common, wanted, live);
         return;
     }
@@ -81,7 +81,7 @@ static void add_differences(Planner *planner, const Change *common, Node *wanted
 }
 
 void changes_add(Planner *planner, const Field *field, const Change *common) {
-    Node *live = field->live ? field->live->node : NULL;
+    Node *live = field->live ? field->live->node : nullptr;
     size_t before = planner->plan.changes.count;
     if (!node_is_leaf(field->wanted))
         add_differences(planner, common, field->wanted, live);
@@ -113,5 +113,5 @@ static void add_dropped(Planner *planner, Node *wanted, const Node *live) {
 }
 
 void changes_add_dropped(Planner *planner, const Field *field) {
-    add_dropped(planner, field->wanted, field->live ? field->live->node : NULL);
+    add_dropped(planner, field->wanted, field->live ? field->live->node : nullptr);
 }

@@ -6,19 +6,19 @@
 #include "transform/base/text.h"
 
 static const struct {
-    const char *parent; /* The key of the nearest map or list above it; NULL: any. */
+    const char *parent; /* The key of the nearest map or list above it; nullptr: any. */
     const char *key;
-    const char *value; /* NULL: any. */
+    const char *value; /* nullptr: any. */
 } default_values[] = {
 
-    {NULL, "terminationMessagePath", "/dev/termination-log"},
-    {NULL, "terminationMessagePolicy", "File"},
-    {NULL, "protocol", "TCP"},
-    {NULL, "defaultMode", "420"},
-    {NULL, "timeoutSeconds", "1"},
-    {NULL, "periodSeconds", "10"},
-    {NULL, "successThreshold", "1"},
-    {NULL, "failureThreshold", "3"},
+    {nullptr, "terminationMessagePath", "/dev/termination-log"},
+    {nullptr, "terminationMessagePolicy", "File"},
+    {nullptr, "protocol", "TCP"},
+    {nullptr, "defaultMode", "420"},
+    {nullptr, "timeoutSeconds", "1"},
+    {nullptr, "periodSeconds", "10"},
+    {nullptr, "successThreshold", "1"},
+    {nullptr, "failureThreshold", "3"},
     {"httpGet", "scheme", "HTTP"},
     {"httpGet", "path", "/"},
     {"fieldRef", "apiVersion", "v1"},
@@ -30,7 +30,7 @@ static const struct {
     {"spec", "schedulerName", "default-scheduler"},
     {"spec", "terminationGracePeriodSeconds", "30"},
     {"spec", "enableServiceLinks", "true"},
-    {"spec", "serviceAccount", NULL},
+    {"spec", "serviceAccount", nullptr},
     {"spec", "replicas", "1"},
     {"spec", "progressDeadlineSeconds", "600"},
     {"spec", "revisionHistoryLimit", "10"},
@@ -66,23 +66,23 @@ static const struct {
     {"spec", "externalTrafficPolicy", "Cluster"},
     {"spec", "allocateLoadBalancerNodePorts", "true"},
     {"clientIP", "timeoutSeconds", "10800"},
-    {"spec", "policyTypes", NULL},
+    {"spec", "policyTypes", nullptr},
     {"", "type", "Opaque"},
     {"", "reclaimPolicy", "Delete"},
     {"", "volumeBindingMode", "Immediate"},
-    {NULL, "preemptionPolicy", "PreemptLowerPriority"},
-    {"labels", "kubernetes.io/metadata.name", NULL},
+    {nullptr, "preemptionPolicy", "PreemptLowerPriority"},
+    {"labels", "kubernetes.io/metadata.name", nullptr},
     {"subjects", "apiGroup", "rbac.authorization.k8s.io"},
     {"roleRef", "apiGroup", "rbac.authorization.k8s.io"},
     {"conversion", "strategy", "None"},
-    {"names", "listKind", NULL},
-    {"names", "singular", NULL},
+    {"names", "listKind", nullptr},
+    {"names", "singular", nullptr},
     {"service", "port", "443"},
-    {NULL, "failurePolicy", "Fail"},
-    {NULL, "matchPolicy", "Equivalent"},
+    {nullptr, "failurePolicy", "Fail"},
+    {nullptr, "matchPolicy", "Equivalent"},
     {"webhooks", "reinvocationPolicy", "Never"},
     {"webhooks", "timeoutSeconds", "10"},
-    {NULL, "scope", "*"},
+    {nullptr, "scope", "*"},
 };
 
 static const char *key_above(const Node *node) {

@@ -15,7 +15,7 @@ typedef struct {
 } Pairing;
 
 bool place_is_item_key(const Place *place) {
-    const Place *list = place->parent ? place->parent->parent : NULL;
+    const Place *list = place->parent ? place->parent->parent : nullptr;
     return list && place->node->key && node_find(list->keys, place->node->key);
 }
 
@@ -62,7 +62,7 @@ static void add_reordered(Pairing *pairing, Node *wanted, Place *place) {
 static void pair_children(Pairing *pairing, Node *wanted, Place *place) {
     size_t own_length = pairing->path.length;
     const char *key_field = list_key_field(wanted);
-    const Place *previous = NULL;
+    const Place *previous = nullptr;
     bool is_in_order = true;
     for (size_t position = 0; position < node_count(wanted); position++) {
         Node *child = node_at(wanted, position);
@@ -110,7 +110,7 @@ static void mark_last_applied(const Live *live, const Node *applied, Place *plac
 
 bool fields_mark_last_applied(Live *live) {
     const Node *text = NODE_GET(live->object, "metadata", "annotations", LAST_APPLIED);
-    Node *applied = NULL;
+    Node *applied = nullptr;
     if (!node_text(text))
         return false;
     AUTO_ERROR Error *error = json_parse(live->arena, text->text, text->length, &applied);

@@ -7,7 +7,7 @@
 typedef struct {
     const char *path;
     Node *wanted;
-    Place *live;       /* NULL if it is absent. */
+    Place *live;       /* nullptr if it is absent. */
     bool is_kept_zero; /* Absent, yet owned: the server omits this zero value. */
     bool is_item_key;  /* It names its item in a keyed list. */
     /* If it is absent: the outermost declared node that is, and the live place that lacks it. */

@@ -17,7 +17,7 @@ static const Node *condition(const Node *object, const char *type, const char *s
         if (text_equal(NODE_TEXT(item, "type"), type) &&
             text_equal(NODE_TEXT(item, "status"), status))
             return item;
-    return NULL;
+    return nullptr;
 }
 
 static Health from_condition(Arena *arena, HealthState state, const Node *item) {
@@ -37,7 +37,7 @@ static int64_t wanted_replicas(const Node *object) {
     return node_int(NODE_GET(object, "spec", "replicas"), 1);
 }
 
-/* A field of `status` that must reach the wanted number of pods. Lists end with {0}. */
+/* A field of `status` that must reach the wanted number of pods. Lists end with {}. */
 typedef struct {
     const char *field;
     const char *adjective;
@@ -63,7 +63,7 @@ static Health deployment_health(Arena *arena, const Node *object) {
                                        {"updatedReplicas", "updated"},
                                        {"readyReplicas", "ready"},
                                        {"availableReplicas", "available"},
-                                       {0}};
+                                       {}};
     const Node *stalled = condition(object, "Progressing", "False");
     if (text_equal(NODE_TEXT(stalled, "reason"), "ProgressDeadlineExceeded"))
         return from_condition(arena, HEALTH_FAILED, stalled);
@@ -82,8 +82,8 @@ static Health deployment_health(Arena *arena, const Node *object) {
 }
 
 static Health stateful_set_health(Arena *arena, const Node *object) {
-    static const Counter running[] = {{"replicas", "created"}, {"readyReplicas", "ready"}, {0}};
-    static const Counter rolled_out[] = {{"currentReplicas", "updated"}, {0}};
+    static const Counter running[] = {{"replicas", "created"}, {"readyReplicas", "ready"}, {}};
+    static const Counter rolled_out[] = {{"currentReplicas", "updated"}, {}};
     const Node *strategy = NODE_GET(object, "spec", "updateStrategy");
     if (text_equal(NODE_TEXT(strategy, "type"), "OnDelete"))
         return current;
@@ -111,7 +111,7 @@ static Health daemon_set_health(Arena *arena, const Node *object) {
                                        {"updatedNumberScheduled", "updated"},
                                        {"numberReady", "ready"},
                                        {"numberAvailable", "available"},
-                                       {0}};
+                                       {}};
     const Node *desired = NODE_GET(object, "status", "desiredNumberScheduled");
     if (!desired || !NODE_GET(object, "status", "observedGeneration"))
         return in_progress("its controller has not seen it yet");
@@ -122,7 +122,7 @@ static Health replica_set_health(Arena *arena, const Node *object) {
     static const Counter counters[] = {{"fullyLabeledReplicas", "created"},
                                        {"readyReplicas", "ready"},
                                        {"availableReplicas", "available"},
-                                       {0}};
+                                       {}};
     const Node *failure = condition(object, "ReplicaFailure", "True");
     if (failure)
         return from_condition(arena, HEALTH_IN_PROGRESS, failure);
@@ -155,12 +155,12 @@ static Health job_health(Arena *arena, const Node *object) {
     return condition(object, "Complete", "True") ? current : in_progress("not complete yet");
 }
 
-static Health claim_health(UNUSED Arena *arena, const Node *object) {
+static Health claim_health([[maybe_unused]] Arena *arena, const Node *object) {
     bool bound = text_equal(NODE_TEXT(object, "status", "phase"), "Bound");
     return bound ? current : in_progress("not bound to a volume");
 }
 
-static Health service_health(UNUSED Arena *arena, const Node *object) {
+static Health service_health([[maybe_unused]] Arena *arena, const Node *object) {
     if (text_equal(NODE_TEXT(object, "spec", "type"), "LoadBalancer") &&
         !*NODE_TEXT(object, "spec", "clusterIP"))
         return in_progress("it has no cluster IP yet");
@@ -187,7 +187,7 @@ static Health ready_condition_health(Arena *arena, const Node *object) {
 typedef struct {
     const char *group;
     const char *kind;
-    Health (*judge)(Arena *arena, const Node *object); /* NULL: current once it exists. */
+    Health (*judge)(Arena *arena, const Node *object); /* nullptr: current once it exists. */
 } KindRule;
 
 static const KindRule kind_rules[] = {
@@ -200,15 +200,15 @@ static const KindRule kind_rules[] = {
     {"", "PersistentVolumeClaim", claim_health},
     {"", "Service", service_health},
     {"apiextensions.k8s.io", "CustomResourceDefinition", definition_health},
-    {"", "ConfigMap", NULL},
-    {"", "Secret", NULL},
-    {"", "ServiceAccount", NULL},
-    {"batch", "CronJob", NULL},
-    {"policy", "PodDisruptionBudget", NULL},
-    {"rbac.authorization.k8s.io", "Role", NULL},
-    {"rbac.authorization.k8s.io", "RoleBinding", NULL},
-    {"rbac.authorization.k8s.io", "ClusterRole", NULL},
-    {"rbac.authorization.k8s.io", "ClusterRoleBinding", NULL},
+    {"", "ConfigMap", nullptr},
+    {"", "Secret", nullptr},
+    {"", "ServiceAccount", nullptr},
+    {"batch", "CronJob", nullptr},
+    {"policy", "PodDisruptionBudget", nullptr},
+    {"rbac.authorization.k8s.io", "Role", nullptr},
+    {"rbac.authorization.k8s.io", "RoleBinding", nullptr},
+    {"rbac.authorization.k8s.io", "ClusterRole", nullptr},
+    {"rbac.authorization.k8s.io", "ClusterRoleBinding", nullptr},
 };
 
 static const KindRule *rule_for(const char *group, const char *kind) {
@@ -244,7 +244,7 @@ Health health_of(Arena *arena, const Node *object) {
 }
 
 bool health_depends_on_status(const char *group, const char *kind) {
-    return rule_for(group, kind)->judge != NULL;
+    return rule_for(group, kind)->judge != nullptr;
 }
 
 const char *health_state_name(HealthState state) {

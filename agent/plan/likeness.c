@@ -20,7 +20,7 @@ static const struct {
 
 /* In thousandths, to which the server rounds up. NAN if it is no quantity. */
 static long double quantity_of(const char *text) {
-    char *suffix = NULL;
+    char *suffix = nullptr;
     long double number = strtold(text, &suffix);
     for (size_t i = 0; suffix != text && i < ARRAY_LENGTH(quantity_suffixes); i++) {
         if (!text_equal(suffix, quantity_suffixes[i].suffix))
@@ -33,7 +33,7 @@ static long double quantity_of(const char *text) {
 }
 
 static bool holds_quantity(const Node *node) {
-    const char *parent = node->parent ? node->parent->key : NULL;
+    const char *parent = node->parent ? node->parent->key : nullptr;
     return TEXT_IS_ONE_OF(parent, "limits", "requests", "hard", "capacity", "max", "min", "default",
                           "defaultRequest", "maxLimitRequestRatio", "podFixed", "target") ||
            (TEXT_IS_ONE_OF(node->key, "sizeLimit", "divisor") && !text_equal(parent, "data"));
@@ -52,7 +52,7 @@ static bool scalars_are_alike(const Node *wanted, const Node *live, bool is_buil
         return quantity_of(wanted->text) == quantity_of(live->text);
     bool has_fraction = wanted->kind == NODE_FLOAT || live->kind == NODE_FLOAT;
     return has_fraction && is_number(wanted) && is_number(live) &&
-           strtod(wanted->text, NULL) == strtod(live->text, NULL);
+           strtod(wanted->text, nullptr) == strtod(live->text, nullptr);
 }
 
 Likeness likeness_of_extra(const Node *live, bool is_builtin) {
@@ -72,7 +72,7 @@ static Likeness likeness_of_children(const Node *wanted, const Node *live, bool 
         Likeness likeness = likeness_of(child, other, is_builtin);
         least = MIN(least, likeness);
     }
-    NODE_EACH (child, is_map ? live : NULL) {
+    NODE_EACH (child, is_map ? live : nullptr) {
         Likeness likeness =
             node_find(wanted, child->key) ? ALIKE : likeness_of_extra(child, is_builtin);
         least = MIN(least, likeness);
@@ -93,7 +93,7 @@ Likeness likeness_of(const Node *wanted, const Node *live, bool is_builtin) {
 Node *counterpart(const Node *parent, size_t position, const Node *other) {
     const Node *child = node_at(parent, position);
     if (!other || other->kind != parent->kind)
-        return NULL;
+        return nullptr;
     if (node_is_map(parent))
         return node_find(other, child->key);
     Node *beside = node_at(other, position);
@@ -103,5 +103,5 @@ Node *counterpart(const Node *parent, size_t position, const Node *other) {
     NODE_EACH (item, other)
         if (node_equal(name, node_find(item, "name")))
             return item;
-    return NULL;
+    return nullptr;
 }

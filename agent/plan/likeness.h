@@ -10,11 +10,11 @@ typedef enum {
     ALIKE,
 } Likeness;
 
-/* `live` is NULL where there is no value. */
+/* `live` is nullptr where there is no value. */
 Likeness likeness_of(const Node *wanted, const Node *live, bool is_builtin);
 /* Of a key that only the live side has, inside an atomic value. */
 Likeness likeness_of_extra(const Node *live, bool is_builtin);
 
 /* Inside an atomic value: the child of `other` that stands for the child of `parent` at
- * `position`, or NULL. List items are told apart by a name if both lists have them. */
+ * `position`, or nullptr. List items are told apart by a name if both lists have them. */
 Node *counterpart(const Node *parent, size_t position, const Node *other);

@@ -17,8 +17,8 @@ Place *place_at(const Live *live, Place *parent, size_t position) {
 }
 
 Place *place_of_key(const Live *live, Place *parent, const char *key) {
-    const Node *child = parent ? node_find(parent->node, key) : NULL;
-    return child ? place_at(live, parent, node_position(child)) : NULL;
+    const Node *child = parent ? node_find(parent->node, key) : nullptr;
+    return child ? place_at(live, parent, node_position(child)) : nullptr;
 }
 
 /* A key can hold a default that was never sent: a port's protocol. */
@@ -45,12 +45,12 @@ static Place *find_item(const Live *live, Place *list, const Node *wanted, size_
         if (has_same_key(node_at(list->node, position), wanted, list->keys))
             return place_at(live, list, position);
     }
-    return NULL;
+    return nullptr;
 }
 
 Place *place_matching(const Live *live, Place *parent, const Node *wanted, size_t position) {
     if (!parent)
-        return NULL;
+        return nullptr;
     if (wanted->key)
         return place_of_key(live, parent, wanted->key);
     return find_item(live, parent, wanted, position);
@@ -61,11 +61,11 @@ Place *place_of_entry(const Live *live, Place *parent, const Node *entry) {
         return place_of_key(live, parent, entry->key + 2);
     bool is_keyed = text_starts_with(entry->key, "k:");
     if (!is_keyed && !text_starts_with(entry->key, "v:"))
-        return NULL;
-    Node *key = NULL;
+        return nullptr;
+    Node *key = nullptr;
     AUTO_ERROR Error *error = json_parse(live->arena, entry->key + 2, strlen(entry->key + 2), &key);
     if (error)
-        return NULL;
+        return nullptr;
     if (is_keyed && node_count(key) > node_count(parent->keys))
         parent->keys = key;
     return find_item(live, parent, key, 0);
@@ -139,7 +139,7 @@ Live *live_read(Arena *arena, Node *object, const Viewpoint *viewpoint) {
 }
 
 const Manager *live_latest(const Live *live, Managers set) {
-    const Manager *latest = NULL;
+    const Manager *latest = nullptr;
     for (size_t i = 0; i < live->manager_count; i++) {
         const Manager *manager = &live->managers[i];
         if (!(set & MANAGER_BIT(i)))
@@ -184,7 +184,7 @@ static void describe_metadata(Buffer *out, const Node *metadata) {
 
 uint64_t live_fingerprint(const SecretKey *key, const Node *object) {
     const Node *metadata = node_find(object, "metadata");
-    AUTO_BUFFER Buffer facts = {0};
+    AUTO_BUFFER Buffer facts = {};
     buffer_append_text(&facts, NODE_TEXT(metadata, "uid"));
     /* Without a generation, metadata cannot show that only the status changed. */
     if (node_find(metadata, "generation"))

@@ -36,7 +36,7 @@ typedef struct Place Place;
 struct Place {
     Node *node;
     Place *parent;
-    Place *children;  /* One for each of the node's; NULL until one is asked for. */
+    Place *children;  /* One for each of the node's; nullptr until one is asked for. */
     Managers owners;  /* Of this very node. */
     Managers within;  /* Of anything below it. */
     const Node *keys; /* For a keyed list: the key of one item, which names the key's fields. */
@@ -57,7 +57,8 @@ typedef struct {
 
 typedef struct {
     const char *self;
-    /* Whether the app behind a "syncd/..." manager has ceased to declare the object. May be NULL.
+    /* Whether the app behind a "syncd/..." manager has ceased to declare the object. May be
+     * nullptr.
      */
     bool (*has_withdrawn)(void *context, const char *manager);
     void *context;
@@ -69,16 +70,16 @@ Place *place_at(const Live *live, Place *parent, size_t position);
 /* The place of a map's key or, for `entry` a child of a fieldsV1 map, of what it names. */
 Place *place_of_key(const Live *live, Place *parent, const char *key);
 Place *place_of_entry(const Live *live, Place *parent, const Node *entry);
-/* The counterpart of `wanted`, a child at `position` in a tree that someone sends, or NULL. */
+/* The counterpart of `wanted`, a child at `position` in a tree that someone sends, or nullptr. */
 Place *place_matching(const Live *live, Place *parent, const Node *wanted, size_t position);
 /* Whether the server treats it as one value. */
 bool place_is_atomic(const Place *place);
 
-/* The manager of the set that wrote last, or NULL for the empty set. */
+/* The manager of the set that wrote last, or nullptr for the empty set. */
 const Manager *live_latest(const Live *live, Managers set);
 Managers live_select(const Live *live, bool (*accepts)(const Manager *manager));
 bool manager_is_kubectl(const Manager *manager);
 
 /* Changes with anything but status, from metadata alone. Never 0.
- * `key` is NULL for an object that holds no secret. */
+ * `key` is nullptr for an object that holds no secret. */
 uint64_t live_fingerprint(const SecretKey *key, const Node *object);

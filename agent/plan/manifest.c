@@ -25,7 +25,7 @@ static Error *check_identity(const Node *object) {
     if (strpbrk(name->text, "/%") || TEXT_IS_ONE_OF(name->text, ".", ".."))
         return error_at(&name->origin, "the name of this %s may not hold / or %%, or be . or ..",
                         kind);
-    return NULL;
+    return nullptr;
 }
 
 static Error *trim_metadata(Node *metadata) {
@@ -40,7 +40,7 @@ static Error *trim_metadata(Node *metadata) {
         if (node_count(maps[i]) == 0)
             node_remove(maps[i]);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The server does so too, so the value that it accepts is the value sent. */
@@ -48,11 +48,11 @@ static void join_base64_lines(Arena *arena, Node *data) {
     NODE_EACH (value, data) {
         if (value->kind != NODE_STRING || !strpbrk(value->text, "\r\n"))
             continue;
-        AUTO_BUFFER Buffer joined = {0};
+        AUTO_BUFFER Buffer joined = {};
         for (const char *at = value->text; *at; at++)
             if (*at != '\r' && *at != '\n')
                 buffer_append_char(&joined, *at);
-        node_set_string(arena, value, buffer_text(&joined), NULL);
+        node_set_string(arena, value, buffer_text(&joined), nullptr);
     }
 }
 
@@ -68,7 +68,7 @@ static Error *fold_string_data(Arena *arena, Node *secret) {
         if (value->kind != NODE_STRING && value->kind != NODE_NULL)
             return error_hint(error_at(&value->origin, "a value in stringData must be a string"),
                               "Put it in quotes.");
-        AUTO_BUFFER Buffer encoded = {0};
+        AUTO_BUFFER Buffer encoded = {};
         base64_encode(&encoded, value->text, value->kind == NODE_NULL ? 0 : value->length);
         Node *entry = node_new_string(arena, buffer_text(&encoded), &value->origin);
         entry->flags = value->flags;
@@ -79,7 +79,7 @@ static Error *fold_string_data(Arena *arena, Node *secret) {
     join_base64_lines(arena, data);
     NODE_EACH (value, data)
         node_mark_secret(value);
-    return NULL;
+    return nullptr;
 }
 
 /* A port with an empty protocol gets a key that matches no live item, and fails its second apply.
@@ -87,7 +87,7 @@ static Error *fold_string_data(Arena *arena, Node *secret) {
 static void drop_empty_protocols(Node *node) {
     bool holds_ports = node_is_list(node) && text_equal(node->key, "ports");
     NODE_EACH (child, node) {
-        Node *protocol = holds_ports ? node_find(child, "protocol") : NULL;
+        Node *protocol = holds_ports ? node_find(child, "protocol") : nullptr;
         if (protocol && !*node_text_or_empty(protocol))
             node_remove(protocol);
         drop_empty_protocols(child);
@@ -106,7 +106,7 @@ Error *manifest_normalise(Arena *arena, Node *object) {
     if (TEXT_IS_ONE_OF(api_version, "v1", "apps/v1", "batch/v1"))
         drop_empty_protocols(node_find(object, "spec"));
     node_sort_keys(object);
-    return NULL;
+    return nullptr;
 }
 
 static void pack_manifest(Buffer *out, Buffer *scratch, const Node *object) {
@@ -126,14 +126,14 @@ static void pack_manifest(Buffer *out, Buffer *scratch, const Node *object) {
 }
 
 Error *manifests_pack(Arena *arena, Buffer *out, const Vector *objects) {
-    AUTO_BUFFER Buffer scratch = {0};
+    AUTO_BUFFER Buffer scratch = {};
     /* The count lets the reader tell an empty render from one that was cut short. */
     pack_number(out, objects->count);
     VECTOR_EACH (Node, object, objects) {
         TRY(manifest_normalise(arena, object));
         pack_manifest(out, &scratch, object);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *manifests_unpack(Arena *arena, Bytes packed, Vector *out_manifests) {
@@ -151,14 +151,14 @@ Error *manifests_unpack(Arena *arena, Bytes packed, Vector *out_manifests) {
         manifest->origins = unpack_bytes(&in);
         vector_push(arena, out_manifests, manifest);
     }
-    return in.failed ? error_new(ERROR_TRANSIENT, "the render's output was cut short") : NULL;
+    return in.failed ? error_new(ERROR_TRANSIENT, "the render's output was cut short") : nullptr;
 }
 
 Error *manifest_tree(Arena *arena, Bytes body, Bytes origins, Node **out_object) {
-    Node *object = NULL;
+    Node *object = nullptr;
     TRY(error_as(json_parse(arena, body.data, body.length, &object), ERROR_CORRUPT));
     if (!origins_unpack(arena, origins, object))
         return error_new(ERROR_CORRUPT, "an object's origins do not fit its body");
     *out_object = object;
-    return NULL;
+    return nullptr;
 }

@@ -21,12 +21,12 @@ typedef struct {
 /* Edits an object into the form that is sent: stringData becomes data, Secret data is marked
  * as secret, and what only the server may write, or what would claim an empty map, goes.
  * Refuses an object that cannot be applied, such as one with no apiVersion. */
-MUST_CHECK Error *manifest_normalise(Arena *arena, Node *object);
+[[nodiscard]] Error *manifest_normalise(Arena *arena, Node *object);
 
 /* Normalises each of `objects` (of Node), and appends them all to `out`. */
-MUST_CHECK Error *manifests_pack(Arena *arena, Buffer *out, const Vector *objects);
+[[nodiscard]] Error *manifests_pack(Arena *arena, Buffer *out, const Vector *objects);
 /* Adds to `out_manifests` (of Manifest), which borrow from `packed`. */
-MUST_CHECK Error *manifests_unpack(Arena *arena, Bytes packed, Vector *out_manifests);
+[[nodiscard]] Error *manifests_unpack(Arena *arena, Bytes packed, Vector *out_manifests);
 
 /* Parses a body and gives its nodes their origins, which borrow from `origins`. */
-MUST_CHECK Error *manifest_tree(Arena *arena, Bytes body, Bytes origins, Node **out_object);
+[[nodiscard]] Error *manifest_tree(Arena *arena, Bytes body, Bytes origins, Node **out_object);

@@ -35,7 +35,7 @@ void marks_add(Arena *arena, Node *object, const char *stamp_key, const char *co
 
 bool node_is_top_metadata(const Node *node) {
     const Node *map = node->parent;
-    const Node *metadata = map ? map->parent : NULL;
+    const Node *metadata = map ? map->parent : nullptr;
     return metadata && metadata->parent && !metadata->parent->parent &&
            text_equal(metadata->key, "metadata") &&
            TEXT_IS_ONE_OF(map->key, "labels", "annotations");
@@ -47,7 +47,7 @@ bool node_is_mark(const Node *node) {
 }
 
 Node *object_stub(Arena *arena, const Node *object) {
-    Node *stub = node_new(arena, NODE_MAP, NULL);
+    Node *stub = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, stub, "apiVersion", NODE_TEXT(object, "apiVersion"));
     node_put_string(arena, stub, "kind", NODE_TEXT(object, "kind"));
     Node *metadata = node_put_map(arena, stub, "metadata");

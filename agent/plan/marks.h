@@ -33,7 +33,7 @@ enum {
     SWITCH_MERGE = 1 << 6,
 };
 
-/* The object's own switches and Flux's. NULL has none. */
+/* The object's own switches and Flux's. nullptr has none. */
 unsigned switches_of(const Node *object);
 
 bool group_is_builtin(const char *group);

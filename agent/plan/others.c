@@ -59,7 +59,7 @@ static bool is_of_interest(const Search *search, const Place *place) {
 
 static void search_below(Search *search, Place *place) {
     size_t found_before = search->found.count;
-    Place *item_key = NULL;
+    Place *item_key = nullptr;
     for (size_t position = 0; position < node_count(place->node); position++) {
         Place *child = place_at(search->live, place, position);
         bool is_status = !place->parent && text_equal(child->node->key, "status");
@@ -90,7 +90,7 @@ Vector others_fields(Live *live, Managers set, bool chosen_only) {
 }
 
 void patch_add(Arena *arena, Node *patch, const char *operation, const Node *target, Node *value) {
-    AUTO_BUFFER Buffer pointer = {0};
+    AUTO_BUFFER Buffer pointer = {};
     pointer_append(&pointer, target);
     Node *step = node_append_map(arena, patch);
     node_put_string(arena, step, "op", operation);
@@ -100,7 +100,7 @@ void patch_add(Arena *arena, Node *patch, const char *operation, const Node *tar
 }
 
 Node *patch_new(const Live *live) {
-    Node *patch = node_new(live->arena, NODE_LIST, NULL);
+    Node *patch = node_new(live->arena, NODE_LIST, nullptr);
     const Node *version = NODE_GET(live->object, "metadata", "resourceVersion");
     /* The server answers a stale version here with a plain conflict. */
     if (version)
@@ -165,7 +165,7 @@ bool patch_take_over(Live *live, Node *patch) {
         return false;
     patch_add(live->arena, patch, "replace", current, entries);
     if (annotation)
-        patch_add(live->arena, patch, "remove", annotation, NULL);
+        patch_add(live->arena, patch, "remove", annotation, nullptr);
     return true;
 }
 
@@ -181,12 +181,12 @@ static const Place *outermost_removable(const Place *place, Managers set) {
 }
 
 void patch_remove(const Live *live, Node *patch, const Vector *places, Managers set) {
-    const Place *previous = NULL;
+    const Place *previous = nullptr;
     /* Last first, so that the positions of list items stay right. */
     for (size_t i = places->count; i-- > 0;) {
         const Place *place = outermost_removable(places->items[i], set);
         if (place != previous && !place_is_item_key(place))
-            patch_add(live->arena, patch, "remove", place->node, NULL);
+            patch_add(live->arena, patch, "remove", place->node, nullptr);
         previous = place;
     }
 }

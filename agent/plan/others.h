@@ -10,7 +10,7 @@ Vector others_fields(Live *live, Managers set, bool chosen_only);
 
 /* A JSON patch that fails if the object has changed since it was read. */
 Node *patch_new(const Live *live);
-/* `value` is NULL for "remove". */
+/* `value` is nullptr for "remove". */
 void patch_add(Arena *arena, Node *patch, const char *operation, const Node *target, Node *value);
 
 /* Adds what moves the declared fields away from earlier deployers, and changes no value but the

@@ -11,7 +11,7 @@
 
 void planner_report(Planner *planner, FindingType type, const char *path, const Node *wanted,
                     const char *format, ...) {
-    AUTO_BUFFER Buffer message = {0};
+    AUTO_BUFFER Buffer message = {};
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     Finding *finding = ARENA_NEW(planner->arena, Finding);
     *finding = (Finding){
@@ -19,14 +19,14 @@ void planner_report(Planner *planner, FindingType type, const char *path, const 
         .object = object_label(planner->arena, planner->facts->id),
         .path = path,
         .message = arena_strdup(planner->arena, buffer_text(&message)),
-        .file = wanted ? wanted->origin.file : NULL,
+        .file = wanted ? wanted->origin.file : nullptr,
         .line = wanted ? wanted->origin.line : 0,
     };
     vector_push(planner->arena, &planner->plan.findings, finding);
 }
 
 uint64_t planner_hash(const Planner *planner, const Field *field, const Node *value) {
-    return value_hash(node_holds_secret(field->wanted) ? planner->facts->key : NULL, value);
+    return value_hash(node_holds_secret(field->wanted) ? planner->facts->key : nullptr, value);
 }
 
 static bool is_owned(const Planner *planner, const Field *field) {
@@ -38,7 +38,7 @@ static bool is_owned(const Planner *planner, const Field *field) {
 static const Node *compared_value(const Field *field) {
     const Place *place = field->live;
     if (!place)
-        return NULL;
+        return nullptr;
     bool is_open =
         node_is_leaf(field->wanted) && !node_is_scalar(field->wanted) && !place_is_atomic(place);
     return is_open ? field->wanted : place->node;
@@ -79,7 +79,7 @@ static void plan_change(Planner *planner, const Field *field, const FieldRecord 
         .live_hash = now->accepted,
         .sent_hash = now->sent,
         .is_drift = before && before->sent == now->sent && !(before->flags & FIELD_WITHHELD),
-        .manager = writer ? writer->name : NULL,
+        .manager = writer ? writer->name : nullptr,
         .by_controller = writer && !manager_is_kubectl(writer),
     };
     changes_add(planner, field, &common);
@@ -93,7 +93,7 @@ static void share_value(Planner *planner, const Field *field) {
     if (field->live && (field->live->owners & planner->live->by_role[ROLE_APP]) &&
         field->live->declared_whole && !node_equal(field->wanted, field->live->node)) {
         node_assign(planner->arena, field->wanted, node_clone(planner->arena, field->live->node),
-                    NULL);
+                    nullptr);
         planner->plan.needs_care = true;
     }
 }
@@ -168,12 +168,12 @@ static void plan_fields(Planner *planner) {
     const ObjectFacts *facts = planner->facts;
     Fields paired = fields_pair(planner->live, facts->wanted, facts->skips_status);
     planner->records = sheet_unpack(planner->arena, facts->sheet);
-    AUTO_BUFFER Buffer sheet = {0};
+    AUTO_BUFFER Buffer sheet = {};
     const char *previous_path = "";
     size_t still_declared = 0;
     VECTOR_EACH (const Field, field, &paired.fields) {
         const FieldRecord *before = map_get(&planner->records, field->path);
-        still_declared += before != NULL;
+        still_declared += before != nullptr;
         FieldRecord now = plan_field(planner, field, before);
         sheet_append(&sheet, previous_path, &now);
         previous_path = field->path;

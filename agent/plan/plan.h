@@ -24,13 +24,13 @@ typedef enum {
 typedef struct {
     const ObjectId *id;
     Node *wanted; /* The planner edits it into the body to send. */
-    Live *live;   /* NULL if the object does not exist. */
+    Live *live;   /* nullptr if the object does not exist. */
     Bytes sheet;  /* From the ledger; may be empty. */
     /* `live` is the server's answer to this very body, and so is what it accepts. */
     bool is_answer;
     Node *recorded; /* The ledger's body if that has secrets, which `live` may still hold. */
     const SecretKey *key;
-    const char *stamp_key; /* NULL for a mapping, which leaves no marks. */
+    const char *stamp_key; /* nullptr for a mapping, which leaves no marks. */
     Tenure tenure;         /* TENURE_NONE: work it out. */
     bool is_builtin;       /* Not a custom resource. */
     bool skips_status;     /* Status is a subresource that this app does not write. */
@@ -40,7 +40,7 @@ typedef struct {
     bool was_refused;  /* The server found the last repair invalid. */
     Autoscaler autoscaler;
     Vector exemptions; /* Exemption */
-    /* What the app behind a manager declares at a path, with secrets masked; NULL if it declares
+    /* What the app behind a manager declares at a path, with secrets masked; nullptr if it declares
      * nothing there, or is another agent's. */
     const Node *(*declared_by)(void *context, const char *manager, const char *path);
     void *context;
@@ -55,14 +55,14 @@ typedef enum {
 typedef struct {
     ChangeKind kind;
     const char *path;
-    const char *live; /* As people are shown them; NULL where there is no value. */
+    const char *live; /* As people are shown them; nullptr where there is no value. */
     const char *wanted;
     Origin origin;
     const char *field_path; /* Of the field around it, for a leaf of an atomic value. */
     uint64_t live_hash;     /* Of that field. */
     uint64_t sent_hash;
     bool is_drift;       /* Git has not changed it since the server last accepted it. */
-    const char *manager; /* Who wrote the live value, or NULL. */
+    const char *manager; /* Who wrote the live value, or nullptr. */
     bool by_controller;
 } Change;
 

@@ -21,7 +21,7 @@ typedef struct {
 } Planner;
 
 /* plan.c */
-/* `wanted` gives the file and line, and may be NULL. */
+/* `wanted` gives the file and line, and may be nullptr. */
 void planner_report(Planner *planner, FindingType type, const char *path, const Node *wanted,
                     const char *format, ...) PRINTF_LIKE(5);
 uint64_t planner_hash(const Planner *planner, const Field *field, const Node *value);
@@ -48,7 +48,7 @@ bool withhold_is_autoscaled(Planner *planner, const Place *replicas);
 void withhold_finish(Planner *planner);
 
 /* prelude.c */
-/* A JSON patch that clears the way for the body, or NULL. */
+/* A JSON patch that clears the way for the body, or nullptr. */
 Node *prelude_for(const Planner *planner);
 
 /* tenure.c */

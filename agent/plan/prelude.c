@@ -12,7 +12,7 @@ static Node *strategy_prelude(const Planner *planner) {
     if (!object_is(planner->facts->id, "apps", "Deployment") || !node_find(live, "rollingUpdate") ||
         !text_equal(NODE_TEXT(wanted, "type"), "Recreate") ||
         !node_is_nothing(node_find(wanted, "rollingUpdate")))
-        return NULL;
+        return nullptr;
     Node *patch = patch_new(planner->live);
     patch_add(planner->arena, patch, "replace", live, node_clone(planner->arena, wanted));
     return patch;
@@ -33,11 +33,11 @@ static bool swap_back(const Planner *planner, Node *patch, Place *parent, const 
     for (size_t position = node_count(parent->node); position-- > 0;) {
         const Place *sibling = place_at(planner->live, parent, position);
         if (stands_in_for(planner, sibling, absent))
-            patch_add(arena, patch, "remove", sibling->node, NULL);
+            patch_add(arena, patch, "remove", sibling->node, nullptr);
     }
     if (node_count(patch) == before)
         return false;
-    AUTO_BUFFER Buffer pointer = {0};
+    AUTO_BUFFER Buffer pointer = {};
     pointer_append(&pointer, parent->node);
     pointer_append_key(&pointer, absent->key ? absent->key : "-");
     Node *step = node_append_map(arena, patch);
@@ -54,5 +54,5 @@ Node *prelude_for(const Planner *planner) {
     VECTOR_EACH (const Field, field, &planner->vanished)
         if (swap_back(planner, patch, field->absent_from, field->absent_part))
             return patch;
-    return NULL;
+    return nullptr;
 }

@@ -19,7 +19,7 @@ static bool is_applier(const Manager *manager) {
            manager->role != ROLE_AUXILIARY;
 }
 
-/* Why the object is not wholly the app's, or NULL if it is. */
+/* Why the object is not wholly the app's, or nullptr if it is. */
 static const char *shared_because(Arena *arena, const PruneFacts *facts) {
     Live *live = facts->live;
     if (facts->claimant)
@@ -41,7 +41,7 @@ static const char *shared_because(Arena *arena, const PruneFacts *facts) {
             return arena_format(arena, "%s has fields in it", rival->name);
     }
     bool is_borrowed = tenure == TENURE_JOINED || (tenure == TENURE_NONE && facts->is_mapping);
-    return is_borrowed ? "it existed before the app declared it" : NULL;
+    return is_borrowed ? "it existed before the app declared it" : nullptr;
 }
 
 static bool release_removes_something(Live *live) {
@@ -57,7 +57,7 @@ static const char *held_because(Arena *arena, const PruneFacts *facts) {
     const ObjectRecord *record = facts->record;
     if ((record->flags & OBJECT_PRUNE_CONFIRMED) ||
         (switches_of(facts->live->object) & SWITCH_PRUNE_ALWAYS))
-        return NULL;
+        return nullptr;
     if (object_is_precious(&record->id))
         return arena_format(arena, "deleting a %s destroys what it holds", record->id.kind);
     if (facts->owns)
@@ -65,12 +65,12 @@ static const char *held_because(Arena *arena, const PruneFacts *facts) {
     if (facts->retired)
         return "its app is no longer configured";
     if (facts->is_mapping)
-        return NULL;
+        return nullptr;
     if (record->flags & OBJECT_IN_EMPTY_RENDER)
         return "the app rendered no objects at all";
     if (record->flags & OBJECT_IN_MASS_PRUNE)
         return "more than half of the app's objects went at once";
-    return NULL;
+    return nullptr;
 }
 
 static bool is_still_ours(const PruneFacts *facts) {

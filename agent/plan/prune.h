@@ -20,11 +20,11 @@ typedef struct {
 
 typedef struct {
     const ObjectRecord *record;
-    Live *live;    /* NULL if it is gone. */
+    Live *live;    /* nullptr if it is gone. */
     bool disabled; /* By the app, or by the object as git last had it. */
     bool retired;  /* Its app is no longer configured. */
     bool is_mapping;
-    const char *claimant; /* Another app that declares it, or NULL. */
+    const char *claimant; /* Another app that declares it, or nullptr. */
     const char *owns;     /* As in fallout.h. */
     const char *shelters;
 } PruneFacts;

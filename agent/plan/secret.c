@@ -18,7 +18,7 @@ enum {
 uint64_t secret_hash(const SecretKey *key, Bytes bytes) {
     uint8_t digest[SHA256_SIZE];
     if (!HMAC(EVP_sha256(), key->bytes, sizeof key->bytes, (const uint8_t *)bytes.data,
-              bytes.length, digest, NULL))
+              bytes.length, digest, nullptr))
         out_of_memory();
     uint64_t hash = 0;
     memcpy(&hash, digest, sizeof hash);
@@ -28,7 +28,7 @@ uint64_t secret_hash(const SecretKey *key, Bytes bytes) {
 uint64_t value_hash(const SecretKey *key, const Node *value) {
     if (!value)
         return 0;
-    AUTO_BUFFER Buffer json = {0};
+    AUTO_BUFFER Buffer json = {};
     Bytes bytes = {value->text, value->length};
     if (!node_is_scalar(value)) {
         json_write(&json, value, JSON_SORTED);
@@ -48,7 +48,7 @@ void secrets_mask(Arena *arena, const SecretKey *key, Node *node) {
         node_rename(arena, node,
                     stand_in(arena, secret_hash(key, (Bytes){node->key, strlen(node->key)})));
     if ((node->flags & NODE_SECRET) && node_is_scalar(node))
-        node_set_string(arena, node, stand_in(arena, value_hash(key, node)), NULL);
+        node_set_string(arena, node, stand_in(arena, value_hash(key, node)), nullptr);
     NODE_EACH (child, node)
         secrets_mask(arena, key, child);
 }
@@ -57,7 +57,7 @@ static void mask_text(Buffer *message, const char *secret) {
     size_t length = strlen(secret);
     if (length < SHORTEST_SCRUBBED || !text_contains(message->data, secret))
         return;
-    Buffer masked = {0};
+    Buffer masked = {};
     const char *rest = message->data;
     for (const char *found; (found = strstr(rest, secret)); rest = found + length) {
         buffer_append(&masked, rest, (size_t)(found - rest));
@@ -73,7 +73,7 @@ static void scrub(Buffer *message, const Node *node) {
         mask_text(message, node->key);
     if ((node->flags & NODE_SECRET) && node_text(node)) {
         mask_text(message, node->text);
-        AUTO_BUFFER Buffer decoded = {0};
+        AUTO_BUFFER Buffer decoded = {};
         if (base64_decode(&decoded, node->text, node->length))
             mask_text(message, buffer_text(&decoded));
     }
@@ -82,7 +82,7 @@ static void scrub(Buffer *message, const Node *node) {
 }
 
 char *secrets_scrub(Arena *arena, const Node *tree, const char *message) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     buffer_append_text(&text, message);
     scrub(&text, tree);
     return arena_strdup(arena, buffer_text(&text));

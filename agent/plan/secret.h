@@ -9,7 +9,7 @@ typedef struct {
 } SecretKey;
 
 uint64_t secret_hash(const SecretKey *key, Bytes bytes);
-/* Never 0, except for NULL. `key` is NULL for a value that is no secret. */
+/* Never 0, except for nullptr. `key` is nullptr for a value that is no secret. */
 uint64_t value_hash(const SecretKey *key, const Node *value);
 /* Replaces each secret value and key of the tree with its keyed hash. */
 void secrets_mask(Arena *arena, const SecretKey *key, Node *node);

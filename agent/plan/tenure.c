@@ -40,7 +40,7 @@ static Tenure first_tenure(Live *live, bool is_recovered) {
 /* The undeclared fields that belong to `set` alone. */
 static Vector fields_only_of(Planner *planner, Managers set) {
     Vector all = others_fields(planner->live, set, true);
-    Vector theirs = {0};
+    Vector theirs = {};
     VECTOR_EACH (const Place, place, &all)
         if (!(place->owners & ~set))
             vector_push(planner->arena, &theirs, place);
@@ -50,22 +50,22 @@ static Vector fields_only_of(Planner *planner, Managers set) {
 static void report_leftovers(Planner *planner, const Vector *places) {
     VECTOR_EACH (const Place, place, places)
         planner_report(
-            planner, FINDING_LEFTOVER, leaf_path(planner->arena, place->node), NULL,
+            planner, FINDING_LEFTOVER, leaf_path(planner->arena, place->node), nullptr,
             "left by %s and not in git; add it to git, or remove it with `syncctl adopt`",
             live_latest(planner->live, place->owners)->name);
 }
 
 static void report_foreign(Planner *planner, const Vector *places) {
     VECTOR_EACH (const Place, place, places)
-        planner_report(planner, FINDING_FOREIGN, leaf_path(planner->arena, place->node), NULL,
+        planner_report(planner, FINDING_FOREIGN, leaf_path(planner->arena, place->node), nullptr,
                        "added by %s and not in git; it stays",
                        live_latest(planner->live, place->owners)->name);
 }
 
 /* Returns the places that are spared. */
 static Vector plan_removal(Planner *planner, Node *patch, const Vector *places, Managers set) {
-    Vector removed = {0};
-    Vector spared = {0};
+    Vector removed = {};
+    Vector spared = {};
     VECTOR_EACH (const Place, place, places) {
         bool stays =
             withhold_spares(planner, place->node) || withhold_is_autoscaled(planner, place);

@@ -16,9 +16,9 @@ typedef struct {
 } ExemptNode;
 
 static void add_exempt_nodes(Planner *planner, const Exemption *exemption, Node *root) {
-    Vector nodes = {0};
+    Vector nodes = {};
     Path path;
-    AUTO_ERROR Error *error = NULL;
+    AUTO_ERROR Error *error = nullptr;
     if (exemption->path[0] == '/')
         path = pointer_as_path(planner->arena, exemption->path);
     else
@@ -42,7 +42,7 @@ void withhold_prepare(Planner *planner) {
 static bool is_at_or_below(const Node *node, const Node *ancestor) {
     while (node && node != ancestor)
         node = node->parent;
-    return node != NULL;
+    return node != nullptr;
 }
 
 bool withhold_spares(const Planner *planner, const Node *live_node) {
@@ -66,7 +66,7 @@ void withhold_within(Planner *planner, const Field *field) {
             continue;
         const Node *live = live_counterpart(field, node);
         if (live)
-            node_assign(planner->arena, node, node_clone(planner->arena, live), NULL);
+            node_assign(planner->arena, node, node_clone(planner->arena, live), nullptr);
         else if (live_counterpart(field, node->parent))
             node_remove(node);
     }
@@ -79,7 +79,8 @@ static void keep_live_value(Planner *planner, const Field *field) {
     if (!place || (place->owners && !(place->owners & self) && !field->is_item_key))
         vector_push(planner->arena, &planner->omitted, field->wanted);
     else
-        node_assign(planner->arena, field->wanted, node_clone(planner->arena, place->node), NULL);
+        node_assign(planner->arena, field->wanted, node_clone(planner->arena, place->node),
+                    nullptr);
 }
 
 static bool is_exempt(Planner *planner, const Field *field) {
@@ -124,7 +125,7 @@ static bool is_yielded(Planner *planner, const Field *field, bool is_in_step) {
     if (!place || (is_in_step && (place->owners & live->by_role[ROLE_SELF])))
         return false;
     const Manager *controller = live_latest(live, place->owners & live->by_role[ROLE_CONTROLLER]);
-    const char *receiver = NULL;
+    const char *receiver = nullptr;
     if (controller && node_is_injected(field->wanted))
         receiver = controller->name;
     else if ((controller || !is_in_step) && withhold_is_autoscaled(planner, place))
@@ -132,7 +133,7 @@ static bool is_yielded(Planner *planner, const Field *field, bool is_in_step) {
     if (receiver)
         planner_report(planner, FINDING_YIELDED, field->path, field->wanted,
                        "handed over to %s at its live value", receiver);
-    return receiver != NULL;
+    return receiver != nullptr;
 }
 
 static bool declares_the_same(Planner *planner, const Field *field, const Node *theirs) {
@@ -146,7 +147,7 @@ static bool declares_the_same(Planner *planner, const Field *field, const Node *
 static Vector holders_of(Planner *planner, const Field *field, const FieldRecord *before) {
     const Live *live = planner->live;
     Managers apps = field->live ? field->live->owners & live->by_role[ROLE_APP] : 0;
-    Vector names = {0};
+    Vector names = {};
     for (size_t i = 0; i < live->manager_count; i++)
         if (apps & MANAGER_BIT(i))
             vector_push(planner->arena, &names, live->managers[i].name);
@@ -175,7 +176,7 @@ static bool is_in_conflict(Planner *planner, const Field *field, const FieldReco
     Vector holders = holders_of(planner, field, before);
     VECTOR_EACH (const char, holder, &holders) {
         const Node *theirs =
-            facts->declared_by ? facts->declared_by(facts->context, holder, field->path) : NULL;
+            facts->declared_by ? facts->declared_by(facts->context, holder, field->path) : nullptr;
         if (declares_the_same(planner, field, theirs))
             continue;
         planner_report(planner, FINDING_CONFLICT, field->path, field->wanted,

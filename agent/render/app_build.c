@@ -39,7 +39,7 @@ static Sops sops_of(const AppBuild *build) {
     return (Sops){.arena = build->arena, .keyholder = &build->keyholder, .results = build->results};
 }
 
-static Error *decrypt_document(void *context, UNUSED Arena *arena, Node *document) {
+static Error *decrypt_document(void *context, [[maybe_unused]] Arena *arena, Node *document) {
     Sops sops = sops_of(context);
     return sops_decrypt_document(&sops, document);
 }
@@ -51,16 +51,16 @@ static Error *decrypt_file(void *context, const char *file, Buffer *content, boo
 
 static Error *check_path(const AppBuild *build) {
     const char *path = build->request->app->path;
-    const SourceEntry *folder = NULL;
-    TRY(source_resolve(build->source, NULL, path, &folder));
+    const SourceEntry *folder = nullptr;
+    TRY(source_resolve(build->source, nullptr, path, &folder));
     if (folder->kind == SOURCE_FOLDER)
-        return NULL;
+        return nullptr;
     if (folder->kind == SOURCE_FILE)
         return error_new(ERROR_INVALID, "the path %s is a file, and not a folder", path);
 
     while (folder->parent->kind != SOURCE_FOLDER)
         folder = folder->parent;
-    Vector names = {0};
+    Vector names = {};
     TRY(source_list(build->source, build->arena, folder->parent->path, &names));
     const char *slash = strrchr(folder->path, '/');
     NearMiss search = {.wanted = slash ? slash + 1 : folder->path};
@@ -95,14 +95,14 @@ static Error *run_kustomize(AppBuild *build, BuildResult *out_result) {
 static bool choose_substitution(const AppBuild *build, Substitution *out) {
     const RenderRequest *request = build->request;
     const Node *post_build = node_find(request->app->definition, "postBuild");
-    Node *variables = node_new(build->arena, NODE_MAP, NULL);
+    Node *variables = node_new(build->arena, NODE_MAP, nullptr);
     variables_merge(build->arena, variables, request->variables);
     variables_merge(build->arena, variables, node_find(post_build, "substitute"));
     bool as_flux = node_count(variables) > 0 ||
                    text_equal(NODE_TEXT(post_build, "substituteStrategy"), "Always") ||
                    (node_is_map(post_build) && node_count(request->site_variables) > 0);
 
-    Node *all = node_new(build->arena, NODE_MAP, NULL);
+    Node *all = node_new(build->arena, NODE_MAP, nullptr);
     variables_merge(build->arena, all, request->site_variables);
     variables_merge(build->arena, all, variables);
     *out = (Substitution){.variables = all, .lenient = !as_flux};
@@ -119,7 +119,7 @@ static Error *refuse_secret_identity(const Node *object) {
             return error_hint(
                 error_at(&parts[i]->origin, "an object's %s cannot be secret", parts[i]->key),
                 "Take the variable from a ConfigMap, or encrypt only data and stringData.");
-    return NULL;
+    return nullptr;
 }
 
 /* kustomize tells objects apart by version too, and before variables are replaced. */
@@ -138,7 +138,7 @@ static Error *refuse_duplicate(Arena *arena, Map *seen, const Node *object) {
                         first->origin.file ? first->origin.file : "another place",
                         first->origin.line);
     map_put(arena, seen, key, object);
-    return NULL;
+    return nullptr;
 }
 
 static Error *finish_object(const AppBuild *build, const Substitution *substitution, Node *object) {
@@ -151,7 +151,7 @@ static Error *finish_object(const AppBuild *build, const Substitution *substitut
     TRY(refuse_secret_identity(object));
     TRY(sops_refuse_encrypted(object, app->decryption.enabled));
     post_build_add_metadata(build->arena, object, node_find(app->definition, "commonMetadata"));
-    return NULL;
+    return nullptr;
 }
 
 static void sort_out(AppBuild *build, const Vector *objects) {
@@ -166,19 +166,19 @@ static void sort_out(AppBuild *build, const Vector *objects) {
 }
 
 static Error *build_objects(AppBuild *build) {
-    BuildResult result = {0};
+    BuildResult result = {};
     TRY(check_path(build));
     TRY(run_kustomize(build, &result));
     Substitution substitution;
     bool substitutes = choose_substitution(build, &substitution);
-    Map seen = {0};
+    Map seen = {};
     VECTOR_EACH (Node, object, &result.objects) {
-        TRY(finish_object(build, substitutes ? &substitution : NULL, object));
+        TRY(finish_object(build, substitutes ? &substitution : nullptr, object));
         TRY(refuse_duplicate(build->arena, &seen, object));
     }
     build->warnings = result.warnings;
     sort_out(build, &result.objects);
-    return NULL;
+    return nullptr;
 }
 
 Error *app_build(AppBuild *build, Source *source) {

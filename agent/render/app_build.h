@@ -26,6 +26,6 @@ typedef struct {
     Source *source;
 } AppBuild;
 
-MUST_CHECK Error *app_build(AppBuild *build, Source *source);
+[[nodiscard]] Error *app_build(AppBuild *build, Source *source);
 void app_build_clear(AppBuild *build);
 #define AUTO_APP_BUILD CLEANUP(app_build_clear)

@@ -47,28 +47,28 @@ static Error *add_tree(Inflation *run, Source *source, const SourceEntry *entry,
     if (strlen(path) >= PATH_MAX / 2)
         return error_new(ERROR_INVALID, "the chart has a loop of symbolic links");
     if (entry->kind != SOURCE_FOLDER) {
-        AUTO_BUFFER Buffer content = {0};
+        AUTO_BUFFER Buffer content = {};
         TRY(source_read_entry(source, entry, &content));
         add_file(run, path, buffer_bytes(&content));
-        return NULL;
+        return nullptr;
     }
-    Vector names = {0};
+    Vector names = {};
     TRY(source_list(source, run->arena, entry->path, &names));
     VECTOR_EACH (const char, name, &names) {
-        const SourceEntry *child = NULL;
+        const SourceEntry *child = nullptr;
         TRY(source_resolve(source, entry, name, &child));
         TRY(add_tree(run, source, child, arena_format(run->arena, "%s/%s", path, name)));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The chart's own values, which count when the entry names no file. */
 static Error *add_chart(Inflation *run, Source *source, const SourceEntry *folder,
                         Buffer *out_defaults) {
     TRY(add_tree(run, source, folder, "chart"));
-    const SourceEntry *values = NULL;
+    const SourceEntry *values = nullptr;
     TRY(source_resolve(source, folder, "values.yaml", &values));
-    return values->kind == SOURCE_FILE ? source_read_entry(source, values, out_defaults) : NULL;
+    return values->kind == SOURCE_FILE ? source_read_entry(source, values, out_defaults) : nullptr;
 }
 
 static Error *add_pulled_chart(Inflation *run, Buffer *out_defaults) {
@@ -81,10 +81,10 @@ static Error *add_pulled_chart(Inflation *run, Buffer *out_defaults) {
         }
         TRY(helm_pull(run->arena, run->helm, run->chart));
     }
-    AUTO_SOURCE Source *pulled = NULL;
-    const SourceEntry *root = NULL;
+    AUTO_SOURCE Source *pulled = nullptr;
+    const SourceEntry *root = nullptr;
     TRY(source_open_folder(path, &pulled));
-    TRY(source_resolve(pulled, NULL, "", &root));
+    TRY(source_resolve(pulled, nullptr, "", &root));
     return add_chart(run, pulled, root, out_defaults);
 }
 
@@ -100,7 +100,7 @@ static Error *find_chart(Inflation *run, const Node *globals, Buffer *out_defaul
         home = arena_format(run->arena, "%s/%s-%s", home, name, version);
 
     const char *path = arena_format(run->arena, "%s/%s", home, name);
-    const SourceEntry *local = NULL;
+    const SourceEntry *local = nullptr;
     TRY(source_resolve(run->source, run->folder, path, &local));
     if (local->kind == SOURCE_FOLDER)
         return add_chart(run, run->source, local, out_defaults);
@@ -111,7 +111,7 @@ static Error *find_chart(Inflation *run, const Node *globals, Buffer *out_defaul
 }
 
 static Error *read_values_file(const Inflation *run, const char *path, Buffer *out) {
-    const SourceEntry *file = NULL;
+    const SourceEntry *file = nullptr;
     TRY(source_resolve(run->source, run->folder, path, &file));
     if (!run->helm->load_anywhere && !source_is_within(file, run->folder))
         return error_new(ERROR_INVALID, "%s is outside the folder of the kustomization", path);
@@ -139,10 +139,10 @@ static Error *apply_inline_values(const Inflation *run, const char *file, Buffer
     if (!TEXT_IS_ONE_OF(how, "", "override", "merge", "replace"))
         return error_new(ERROR_INVALID, "valuesMerge must be merge, override or replace");
     if (node_count(node_find(run->chart, "valuesInline")) == 0)
-        return NULL;
+        return nullptr;
 
     Node *merged = node_clone(run->arena, node_find(run->chart, "valuesInline"));
-    Node *from_file = NULL;
+    Node *from_file = nullptr;
     if (!text_equal(how, "replace"))
         TRY(yaml_parse_one(run->arena, file, buffer_text(values), values->length,
                            YAML_LAST_KEY_WINS, &from_file));
@@ -154,7 +154,7 @@ static Error *apply_inline_values(const Inflation *run, const char *file, Buffer
     }
     buffer_set_length(values, 0);
     json_write(values, merged, 0);
-    return NULL;
+    return nullptr;
 }
 
 static void add_values(Inflation *run, const Buffer *values) {
@@ -164,7 +164,7 @@ static void add_values(Inflation *run, const Buffer *values) {
 }
 
 static Error *add_chart_and_values(Inflation *run, const Node *globals) {
-    AUTO_BUFFER Buffer values = {0};
+    AUTO_BUFFER Buffer values = {};
     TRY(find_chart(run, globals, &values));
     const char *file = NODE_TEXT(run->chart, "valuesFile");
     if (*file) {
@@ -178,7 +178,7 @@ static Error *add_chart_and_values(Inflation *run, const Node *globals) {
         TRY(read_values_file(run, node_text_or_empty(more), &values));
         add_values(run, &values);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_options(Inflation *run) {
@@ -199,7 +199,7 @@ static Error *add_options(Inflation *run) {
                helm->kube_version ? helm->kube_version : NODE_TEXT(chart, "kubeVersion"));
     VECTOR_EACH (const char, version, &helm->api_versions)
         add_option(run, "--api-versions", version);
-    NODE_EACH (version, helm->api_versions.count ? NULL : node_find(chart, "apiVersions"))
+    NODE_EACH (version, helm->api_versions.count ? nullptr : node_find(chart, "apiVersions"))
         add_option(run, "--api-versions", node_text(version));
     for (size_t i = 0; i < ARRAY_LENGTH(switches); i++)
         if (node_bool(node_find(chart, switches[i][0]), false))
@@ -215,7 +215,7 @@ static Error *add_options(Inflation *run) {
     if (*release)
         vector_push(run->arena, &run->arguments, release);
     vector_push(run->arena, &run->arguments, "./chart");
-    return NULL;
+    return nullptr;
 }
 
 static Error *write_files(const Inflation *run, const char *work) {
@@ -231,11 +231,11 @@ static Error *write_files(const Inflation *run, const char *work) {
             return error_from_errno("cannot write %s", path);
         TRY(descriptor_write(file, content.data, content.length));
     }
-    return NULL;
+    return nullptr;
 }
 
 static Sha256 digest_of(const Inflation *run) {
-    AUTO_BUFFER Buffer question = {0};
+    AUTO_BUFFER Buffer question = {};
     buffer_append(&question, digest_sha256(run->files.data, run->files.length).bytes, SHA256_SIZE);
     VECTOR_EACH (const char, argument, &run->arguments)
         pack_text(&question, argument);
@@ -255,23 +255,23 @@ static Error *inflate(Inflation *run, const Node *globals, Buffer *out_yaml) {
     Results *results = run->helm->results;
     Sha256 question = digest_of(run);
     if (results && results_find(results, &question, out_yaml))
-        return NULL;
+        return nullptr;
 
-    AUTO_WORK_FOLDER const char *work = NULL;
-    AUTO_BUFFER Buffer yaml = {0};
+    AUTO_WORK_FOLDER const char *work = nullptr;
+    AUTO_BUFFER Buffer yaml = {};
     TRY(helm_work_folder_make(run->arena, work_parent(run), &work));
     TRY(write_files(run, work));
     TRY(helm_run(run->arena, run->helm, work, &run->arguments, &yaml));
     if (results)
         results_keep(results, &question, buffer_bytes(&yaml));
     buffer_append(out_yaml, buffer_text(&yaml), yaml.length);
-    return NULL;
+    return nullptr;
 }
 
 Error *helm_inflate(void *context, Arena *arena, const Node *chart, const Node *globals,
                     Source *source, const char *folder, Buffer *out_yaml) {
     Inflation run = {.helm = context, .arena = arena, .chart = chart, .source = source};
-    TRY(source_resolve(source, NULL, folder, &run.folder));
+    TRY(source_resolve(source, nullptr, folder, &run.folder));
     Error *error = inflate(&run, globals, out_yaml);
     buffer_clear(&run.files);
     return error;

@@ -7,18 +7,19 @@
 #include "transform/tree/node.h"
 
 typedef struct {
-    const char *command; /* NULL: helm. */
+    const char *command; /* nullptr: helm. */
     const char *cache;   /* A folder that others may use too; helm's part is helm_folder(). */
-    Results *results;    /* May be NULL. */
+    Results *results;    /* May be nullptr. */
     /* A person at a terminal: helm gets their environment, and charts are pulled at once. */
     bool for_person;
     bool load_anywhere;       /* As in BuildOptions. */
     const char *kube_version; /* These two overrule each chart's, if set. */
     Vector api_versions;
-    /* After an ERROR_TRANSIENT: the entry whose chart helm_pull() must get first, or NULL. */
+    /* After an ERROR_TRANSIENT: the entry whose chart helm_pull() must get first, or nullptr. */
     const Node *missing;
 } Helm;
 
 /* An `inflate_chart` hook for kustomize_build(), with a Helm as the context. */
-MUST_CHECK Error *helm_inflate(void *context, Arena *arena, const Node *chart, const Node *globals,
-                               Source *source, const char *folder, Buffer *out_yaml);
+[[nodiscard]] Error *helm_inflate(void *context, Arena *arena, const Node *chart,
+                                  const Node *globals, Source *source, const char *folder,
+                                  Buffer *out_yaml);

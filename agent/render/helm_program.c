@@ -35,7 +35,7 @@ static void remove_abandoned_work(Arena *arena, const char *parent) {
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         if (!text_starts_with(entry->d_name, WORK_PREFIX))
             continue;
-        pid_t owner = (pid_t)strtol(entry->d_name + strlen(WORK_PREFIX), NULL, 10);
+        pid_t owner = (pid_t)strtol(entry->d_name + strlen(WORK_PREFIX), nullptr, 10);
         if (owner > 0 && kill(owner, 0) != 0 && errno == ESRCH)
             error_free(folder_remove(arena_format(arena, "%s/%s", parent, entry->d_name)));
     }
@@ -46,7 +46,7 @@ Error *helm_work_folder_make(Arena *arena, const char *parent, const char **out_
     TRY(folder_make(parent, S_IRWXU));
     remove_abandoned_work(arena, parent);
     *out_folder = mkdtemp(arena_format(arena, "%s/" WORK_PREFIX "%d-XXXXXX", parent, getpid()));
-    return *out_folder ? NULL : error_from_errno("cannot make a folder in %s", parent);
+    return *out_folder ? nullptr : error_from_errno("cannot make a folder in %s", parent);
 }
 
 void helm_work_folder_remove(const char **folder) {
@@ -58,7 +58,7 @@ void helm_work_folder_remove(const char **folder) {
 static const char *const *make_environment(Arena *arena, const Helm *helm, const char *folder) {
     static const char *const homes[] = {"HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME",
                                         "TMPDIR"};
-    Vector environment = {0};
+    Vector environment = {};
     for (size_t i = 0; i < ARRAY_LENGTH(homes); i++)
         vector_push(arena, &environment, arena_format(arena, "%s=%s", homes[i], folder));
     if (!helm->for_person) {
@@ -73,7 +73,7 @@ static const char *const *make_environment(Arena *arena, const Helm *helm, const
         if (!overruled)
             vector_push(arena, &environment, *inherited);
     }
-    vector_push(arena, &environment, NULL);
+    vector_push(arena, &environment, nullptr);
     return (const char *const *)environment.items;
 }
 
@@ -85,7 +85,7 @@ static Error *describe_failure(const ChildResult *result) {
     size_t length = advice ? (size_t)(advice - message) : strlen(message);
     while (length > 0 && message[length - 1] == '\n')
         length--;
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     text_append_printable(&text, message, length < MESSAGE_LIMIT ? length : MESSAGE_LIMIT);
     return error_new(ERROR_INVALID, "helm: %s", text.length > 0 ? text.data : "failed");
 }
@@ -93,12 +93,12 @@ static Error *describe_failure(const ChildResult *result) {
 Error *helm_run(Arena *arena, const Helm *helm, const char *folder, const Vector *arguments,
                 Buffer *out) {
     const char *command = helm->command ? helm->command : "helm";
-    AUTO_FREE char *absolute = strchr(command, '/') ? realpath(command, NULL) : NULL;
-    Vector argv = {0};
+    AUTO_FREE char *absolute = strchr(command, '/') ? realpath(command, nullptr) : nullptr;
+    Vector argv = {};
     vector_push(arena, &argv, absolute ? absolute : command);
     VECTOR_EACH (const char, argument, arguments)
         vector_push(arena, &argv, argument);
-    vector_push(arena, &argv, NULL);
+    vector_push(arena, &argv, nullptr);
     ChildOptions options = {
         .argv = (const char *const *)argv.items,
         .environment = make_environment(arena, helm, folder),
@@ -106,18 +106,18 @@ Error *helm_run(Arena *arena, const Helm *helm, const char *folder, const Vector
         .timeout = HELM_TIMEOUT,
     };
     heartbeat();
-    AUTO_CHILD_RESULT ChildResult result = {0};
+    AUTO_CHILD_RESULT ChildResult result = {};
     TRY(child_run(&options, &result));
     if (result.status != 0)
         return describe_failure(&result);
     buffer_append(out, buffer_text(&result.output), result.output.length);
-    return NULL;
+    return nullptr;
 }
 
 static Vector pull_arguments(Arena *arena, const Node *chart) {
     const char *repository = NODE_TEXT(chart, "repo");
     const char *name = NODE_TEXT(chart, "name");
-    Vector arguments = {0};
+    Vector arguments = {};
     vector_push(arena, &arguments, "pull");
     vector_push(arena, &arguments, "--untar");
     vector_push(arena, &arguments, "--untardir=pulled");
@@ -137,12 +137,12 @@ static Vector pull_arguments(Arena *arena, const Node *chart) {
 }
 
 const char *helm_pulled_folder(Arena *arena, const Helm *helm, const Node *chart) {
-    AUTO_BUFFER Buffer question = {0};
+    AUTO_BUFFER Buffer question = {};
     Vector arguments = pull_arguments(arena, chart);
     VECTOR_EACH (const char, argument, &arguments)
         pack_text(&question, argument);
     Sha256 digest = digest_sha256(question.data, question.length);
-    AUTO_BUFFER Buffer name = {0};
+    AUTO_BUFFER Buffer name = {};
     hex_encode(&name, digest.bytes, SHA256_SIZE / 2);
     return arena_format(arena, "%s/chart-%s", helm_folder(arena, helm->cache), name.data);
 }
@@ -159,16 +159,16 @@ Error *helm_check_pull(const Node *chart) {
     if (memchr(host, '@', strcspn(host, "/")))
         return error_new(ERROR_INVALID, "repo may hold no credentials: every user of this host "
                                         "could read them in helm's arguments");
-    return NULL;
+    return nullptr;
 }
 
 Error *helm_pull(Arena *arena, const Helm *helm, const Node *chart) {
     TRY(helm_check_pull(chart));
-    AUTO_WORK_FOLDER const char *work = NULL;
+    AUTO_WORK_FOLDER const char *work = nullptr;
     TRY(helm_work_folder_make(arena, helm_folder(arena, helm->cache), &work));
     const char *name = NODE_TEXT(chart, "name");
     Vector arguments = pull_arguments(arena, chart);
-    AUTO_BUFFER Buffer ignored = {0};
+    AUTO_BUFFER Buffer ignored = {};
     Error *error = helm_run(arena, helm, work, &arguments, &ignored);
     if (error)
         return error_wrap(error_as(error, ERROR_TRANSIENT), "cannot pull the chart %s from %s",
@@ -181,5 +181,5 @@ Error *helm_pull(Arena *arena, const Helm *helm, const Node *chart) {
     const char *pulled = arena_format(arena, "%s/pulled/%s", work, name);
     if (rename(pulled, helm_pulled_folder(arena, helm, chart)) != 0 && errno != ENOTEMPTY)
         return error_from_errno("cannot keep the chart %s", name);
-    return NULL;
+    return nullptr;
 }

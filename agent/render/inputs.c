@@ -33,10 +33,10 @@ static uint64_t hash_names(const Vector *names) {
 }
 
 static Error *ask(Source *tree, Question question, const char *path, uint64_t *out_hash) {
-    AUTO_BUFFER Buffer target = {0};
+    AUTO_BUFFER Buffer target = {};
     SourceKind kind = SOURCE_ABSENT;
-    const char *id = NULL;
-    Vector names = {0};
+    const char *id = nullptr;
+    Vector names = {};
     switch (question) {
     case QUESTION_KIND:
         TRY(tree->type->inspect(tree, path, &kind, &target));
@@ -51,7 +51,7 @@ static Error *ask(Source *tree, Question question, const char *path, uint64_t *o
         *out_hash = hash_names(&names);
         break;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void note(Recorder *self, Question question, const char *path, uint64_t hash) {
@@ -70,7 +70,7 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Bu
     Recorder *self = (Recorder *)source;
     TRY(self->tree->type->inspect(self->tree, path, out_kind, out_target));
     note(self, QUESTION_KIND, path, hash_kind(*out_kind, out_target));
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_file(Source *source, const char *path, Buffer *out) {
@@ -85,7 +85,7 @@ static Error *list(Source *source, Arena *arena, const char *path, Vector *out_n
     Recorder *self = (Recorder *)source;
     TRY(self->tree->type->list(self->tree, arena, path, out_names));
     note(self, QUESTION_NAMES, path, hash_names(out_names));
-    return NULL;
+    return nullptr;
 }
 
 static void release(Source *source) {
@@ -102,7 +102,7 @@ Source *inputs_record(Source *tree, Buffer *record) {
 
 bool inputs_match(Source *tree, Bytes record) {
     Unpacker in = {.rest = record};
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     while (unpack_has_more(&in)) {
         Question question = (Question)unpack_number(&in);
         uint64_t shared = unpack_number(&in);

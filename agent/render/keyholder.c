@@ -41,21 +41,21 @@ static Error *send_message(int socket, int code, Bytes bytes) {
 static Error *receive_bytes(int socket, void *bytes, size_t length) {
     if (length > 0 && recv(socket, bytes, length, MSG_WAITALL) != (ssize_t)length)
         return error_new(ERROR_TRANSIENT, "the process that runs sops has ended");
-    return NULL;
+    return nullptr;
 }
 
 static Error *receive_message(int socket, int *out_code, Buffer *out) {
-    Header header = {0};
+    Header header = {};
     TRY(receive_bytes(socket, &header, sizeof header));
     TRY(receive_bytes(socket, buffer_reserve(out, header.length), header.length));
     buffer_set_length(out, out->length + header.length);
     *out_code = (int)header.code;
-    return NULL;
+    return nullptr;
 }
 
 /* Takes native keys only: an AGE-PLUGIN identity would have sops start a program. */
 static Error *collect_keys(const char *key_file, const char *keys, Buffer *out) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     buffer_format(&text, "%s\n", keys ? keys : "");
     TRY(error_wrap(credential_read(&(Credential){.file = key_file}, &text), "the age key"));
     const char *key = text.data;
@@ -66,7 +66,7 @@ static Error *collect_keys(const char *key_file, const char *keys, Buffer *out) 
         key += length;
     }
     if (out->length > 0)
-        return NULL;
+        return nullptr;
     return error_hint(error_new(ERROR_DENIED, "the app has no age key"),
                       "Name a file in decryption.keyFile, or in decryption.secretRef a Secret with "
                       "a key that ends in .agekey.");
@@ -90,9 +90,9 @@ static Error *run_sops(const Buffer *keys, const Buffer *document, int format, B
     ChildOptions options = {
         .argv = (const char *const[]){"sops", "--config", "/dev/null", "--decrypt", "--ignore-mac",
                                       "--input-type", format_names[format], "--output-type",
-                                      format_names[format], "/dev/stdin", NULL},
-        .environment =
-            (const char *const[]){path, "HOME=/nonexistent", "SOPS_AGE_KEY_FILE=/dev/fd/3", NULL},
+                                      format_names[format], "/dev/stdin", nullptr},
+        .environment = (const char *const[]){path, "HOME=/nonexistent",
+                                             "SOPS_AGE_KEY_FILE=/dev/fd/3", nullptr},
         .folder = "/",
         .input = document->data,
         .input_length = document->length,
@@ -100,22 +100,22 @@ static Error *run_sops(const Buffer *keys, const Buffer *document, int format, B
         .descriptor_count = 1,
         .timeout = SOPS_TIMEOUT,
     };
-    AUTO_CHILD_RESULT ChildResult result = {0};
+    AUTO_CHILD_RESULT ChildResult result = {};
     TRY(child_run(&options, &result));
     if (result.status != 0)
         return describe_failure(&result);
     buffer_append(out, buffer_text(&result.output), result.output.length);
-    return NULL;
+    return nullptr;
 }
 
 static Error *serve_one(int socket, const char *key_file, const char *keys) {
     int format = 0;
-    AUTO_BUFFER Buffer document = {0};
+    AUTO_BUFFER Buffer document = {};
     TRY(receive_message(socket, &format, &document));
     if (format < 0 || format > SOPS_BINARY)
         return error_new(ERROR_INVALID, "the request names no format");
-    AUTO_BUFFER Buffer identities = {0};
-    AUTO_BUFFER Buffer plain = {0};
+    AUTO_BUFFER Buffer identities = {};
+    AUTO_BUFFER Buffer plain = {};
     AUTO_ERROR Error *error = collect_keys(key_file, keys, &identities);
     if (!error)
         error = run_sops(&identities, &document, format, &plain);
@@ -133,12 +133,12 @@ Error *keyholder_start(const char *key_file, const char *keys, Keyholder *out) {
     if (process == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(ends[0]);
-        Error *ended = NULL;
+        Error *ended = nullptr;
         while (!ended)
             ended = serve_one(ends[1], key_file, keys);
         _exit(EXIT_SUCCESS);
     }
-    Error *error = process < 0 ? error_from_errno("cannot start a process for sops") : NULL;
+    Error *error = process < 0 ? error_from_errno("cannot start a process for sops") : nullptr;
     close(ends[1]);
     if (error)
         close(ends[0]);
@@ -152,14 +152,14 @@ Error *keyholder_decrypt(const Keyholder *keyholder, Bytes document, SopsFormat 
     TRY(send_message(keyholder->socket, (int)format, document));
     int code = 0;
     TRY(receive_message(keyholder->socket, &code, out));
-    return code == SUCCEEDED ? NULL : error_new((ErrorKind)code, "%s", buffer_text(out));
+    return code == SUCCEEDED ? nullptr : error_new((ErrorKind)code, "%s", buffer_text(out));
 }
 
 void keyholder_stop(Keyholder *keyholder) {
     if (keyholder->process == 0)
         return;
     close(keyholder->socket);
-    while (waitpid(keyholder->process, NULL, 0) < 0 && errno == EINTR)
+    while (waitpid(keyholder->process, nullptr, 0) < 0 && errno == EINTR)
         continue;
     keyholder->process = 0;
 }

@@ -21,9 +21,9 @@ typedef enum {
     SOPS_BINARY,
 } SopsFormat;
 
-/* `key_file` and `keys` may each be NULL. Neither is looked at before the first request. */
-MUST_CHECK Error *keyholder_start(const char *key_file, const char *keys, Keyholder *out);
+/* `key_file` and `keys` may each be nullptr. Neither is looked at before the first request. */
+[[nodiscard]] Error *keyholder_start(const char *key_file, const char *keys, Keyholder *out);
 /* Appends the plain form of a document, whose `sops` section the caller has vetted. */
-MUST_CHECK Error *keyholder_decrypt(const Keyholder *keyholder, Bytes document, SopsFormat format,
-                                    Buffer *out);
+[[nodiscard]] Error *keyholder_decrypt(const Keyholder *keyholder, Bytes document,
+                                       SopsFormat format, Buffer *out);
 void keyholder_stop(Keyholder *keyholder);

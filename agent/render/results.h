@@ -1,5 +1,5 @@
 /* results.h: what sops and helm answered, by a digest of what they were asked, so that the next
- * render need not run them again. {0} is empty. It holds secrets, and never goes to disk. */
+ * render need not run them again. {} is empty. It holds secrets, and never goes to disk. */
 #pragma once
 
 #include "transform/base/digest.h"

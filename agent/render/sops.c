@@ -14,30 +14,31 @@
 #define DECRYPT_SWITCH "kustomize.toolkit.fluxcd.io/decrypt"
 
 bool sops_is_encrypted(const Node *document) {
-    return node_text(NODE_GET(document, "sops", "mac")) != NULL;
+    return node_text(NODE_GET(document, "sops", "mac")) != nullptr;
 }
 
 static Error *run(const Sops *sops, const Buffer *document, SopsFormat format, Buffer *out) {
     Sha256 question = digest_sha256(document->data, document->length);
     question.bytes[0] ^= (uint8_t)format;
     if (results_find(sops->results, &question, out))
-        return NULL;
+        return nullptr;
     heartbeat();
     TRY(keyholder_decrypt(sops->keyholder, buffer_bytes(document), format, out));
     results_keep(sops->results, &question, buffer_bytes(out));
-    return NULL;
+    return nullptr;
 }
 
 /* Copies the encrypted values under `node`, in their places, and lists the originals in order.
- * Returns NULL if there are none. A value is bound to its keys, but not to its place in a list. */
+ * Returns nullptr if there are none. A value is bound to its keys, but not to its place in a list.
+ */
 static Node *copy_ciphertexts(Arena *arena, Node *node, Vector *out_originals) {
     if (node_is_scalar(node)) {
         if (!text_starts_with(node_text(node), CIPHERTEXT_MARK))
-            return NULL;
+            return nullptr;
         vector_push(arena, out_originals, node);
-        return node_new_string(arena, node->text, NULL);
+        return node_new_string(arena, node->text, nullptr);
     }
-    Node *copy = node_new(arena, node->kind, NULL);
+    Node *copy = node_new(arena, node->kind, nullptr);
     NODE_EACH (child, node) {
         Node *part = copy_ciphertexts(arena, child, out_originals);
         if (part && node_is_map(node))
@@ -45,7 +46,7 @@ static Node *copy_ciphertexts(Arena *arena, Node *node, Vector *out_originals) {
         else if (part)
             node_append(arena, copy, part);
     }
-    return node_count(copy) > 0 ? copy : NULL;
+    return node_count(copy) > 0 ? copy : nullptr;
 }
 
 /* sops turns a comment inside a list into an item. */
@@ -69,16 +70,16 @@ static void list_scalars(Arena *arena, Node *node, Vector *out_scalars) {
 
 static Error *decrypt_document(const Sops *sops, Node *document) {
     Arena *arena = sops->arena;
-    Node *section = NULL;
+    Node *section = nullptr;
     TRY(yaml_resolve(arena, node_find(document, "sops"), RESOLVE_ONLY));
     TRY(sops_keys_vet_section(arena, node_find(document, "sops"), &section));
     node_remove(node_find(document, "sops"));
     TRY(sops_keys_refuse_lookalikes(document));
     remove_comments(document);
-    Vector originals = {0};
+    Vector originals = {};
     Node *request = copy_ciphertexts(arena, document, &originals);
     if (!request)
-        return NULL;
+        return nullptr;
 
     /* Everything in the request is encrypted, whatever rule chose it. */
     for (size_t i = node_count(section); i-- > 0;)
@@ -87,13 +88,13 @@ static Error *decrypt_document(const Sops *sops, Node *document) {
     node_put_string(arena, section, "encrypted_regex", ".*");
     node_put(arena, request, "sops", section);
 
-    AUTO_BUFFER Buffer text = {0};
-    AUTO_BUFFER Buffer answer = {0};
+    AUTO_BUFFER Buffer text = {};
+    AUTO_BUFFER Buffer answer = {};
     json_write(&text, request, 0);
     TRY(run(sops, &text, SOPS_JSON, &answer));
-    Node *plain = NULL;
+    Node *plain = nullptr;
     AUTO_ERROR Error *unreadable = json_parse(arena, buffer_text(&answer), answer.length, &plain);
-    Vector values = {0};
+    Vector values = {};
     list_scalars(arena, plain, &values);
     if (unreadable || values.count != originals.count)
         return error_new(ERROR_INVALID, "sops did not answer with the values that it was given");
@@ -107,12 +108,12 @@ static Error *decrypt_document(const Sops *sops, Node *document) {
         node_assign(arena, original, value, &writer);
         node_mark_secret(original);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *sops_decrypt_document(const Sops *sops, Node *document) {
     if (!sops_is_encrypted(document) || flux_switch_is_disabled(document, DECRYPT_SWITCH))
-        return NULL;
+        return nullptr;
     return error_locate(error_wrap(decrypt_document(sops, document), "cannot decrypt"),
                         &document->origin);
 }
@@ -121,13 +122,13 @@ static bool is_json_text(const char *text) {
     return text[strspn(text, " \t\r\n\xEF\xBB\xBF")] == '{';
 }
 
-/* The first document of an encrypted YAML, JSON or binary file; NULL for any other file. */
+/* The first document of an encrypted YAML, JSON or binary file; nullptr for any other file. */
 static Node *encrypted_document(Arena *arena, const Buffer *content) {
-    Vector documents = {0};
+    Vector documents = {};
     AUTO_ERROR Error *error =
-        yaml_parse(arena, NULL, buffer_text(content), content->length, 0, &documents);
-    Node *first = !error && documents.count > 0 ? documents.items[0] : NULL;
-    return sops_is_encrypted(first) ? first : NULL;
+        yaml_parse(arena, nullptr, buffer_text(content), content->length, 0, &documents);
+    Node *first = !error && documents.count > 0 ? documents.items[0] : nullptr;
+    return sops_is_encrypted(first) ? first : nullptr;
 }
 
 static bool is_encrypted_flat(const char *text, SopsFormat *out_format) {
@@ -141,15 +142,15 @@ static Error *vet_file(Arena *arena, const char *name, const Buffer *content,
                        SopsFormat *out_format, Buffer *out) {
     const char *text = buffer_text(content);
     if (!text_contains(text, CIPHERTEXT_MARK))
-        return NULL;
+        return nullptr;
     if (is_encrypted_flat(text, out_format)) {
         sops_keys_vet_flat(text, out);
-        return NULL;
+        return nullptr;
     }
     Node *document = encrypted_document(arena, content);
     Node *section = node_find(document, "sops");
     if (!document)
-        return NULL;
+        return nullptr;
     if (!is_json_text(text)) {
         *out_format = SOPS_YAML;
         return sops_keys_vet_yaml(arena, text, section, out);
@@ -161,17 +162,17 @@ static Error *vet_file(Arena *arena, const char *name, const Buffer *content,
     TRY(sops_keys_vet_section(arena, section, &section));
     node_put(arena, document, "sops", section);
     json_write(out, document, 0);
-    return NULL;
+    return nullptr;
 }
 
 Error *sops_decrypt_file(const Sops *sops, const char *name, Buffer *content, bool *out_decrypted) {
     SopsFormat format = SOPS_BINARY;
-    AUTO_BUFFER Buffer vetted = {0};
+    AUTO_BUFFER Buffer vetted = {};
     TRY(error_wrap(vet_file(sops->arena, name, content, &format, &vetted), "cannot decrypt %s",
                    name));
     *out_decrypted = vetted.length > 0;
     if (!*out_decrypted)
-        return NULL;
+        return nullptr;
     buffer_set_length(content, 0);
     return error_wrap(run(sops, &vetted, format, content), "cannot decrypt %s", name);
 }
@@ -183,20 +184,20 @@ static bool is_core_kind(const Node *object, const char *kind) {
 
 Error *sops_decrypt_secret_data(const Sops *sops, Node *object) {
     if (!is_core_kind(object, "Secret") || flux_switch_is_disabled(object, DECRYPT_SWITCH))
-        return NULL;
+        return nullptr;
     NODE_EACH (value, node_find(object, "data")) {
-        AUTO_BUFFER Buffer content = {0};
+        AUTO_BUFFER Buffer content = {};
         bool decrypted = false;
         const char *name = value->flags & NODE_SECRET_KEY ? "a value" : value->key;
         if (node_text(value) && base64_decode(&content, value->text, value->length))
             TRY(error_locate(sops_decrypt_file(sops, name, &content, &decrypted), &value->origin));
         if (!decrypted)
             continue;
-        AUTO_BUFFER Buffer encoded = {0};
+        AUTO_BUFFER Buffer encoded = {};
         base64_encode(&encoded, content.data, content.length);
-        node_set_string(sops->arena, value, buffer_text(&encoded), NULL);
+        node_set_string(sops->arena, value, buffer_text(&encoded), nullptr);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const Node *find_ciphertext(const Node *secret) {
@@ -204,25 +205,25 @@ static const Node *find_ciphertext(const Node *secret) {
         if (text_contains(node_text(value), CIPHERTEXT_MARK))
             return value;
     NODE_EACH (value, node_find(secret, "data")) {
-        AUTO_BUFFER Buffer decoded = {0};
+        AUTO_BUFFER Buffer decoded = {};
         const char *text = node_text_or_empty(value);
         if (base64_decode(&decoded, text, strlen(text)))
             text = buffer_text(&decoded);
         if (text_contains(text, CIPHERTEXT_MARK))
             return value;
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *sops_refuse_encrypted(const Node *object, bool app_decrypts) {
     bool is_secret = is_core_kind(object, "Secret");
-    const Node *evidence = NULL;
+    const Node *evidence = nullptr;
     if (sops_is_encrypted(object) && (is_secret || is_core_kind(object, "ConfigMap")))
         evidence = object;
     else if (is_secret && !flux_switch_is_disabled(object, DECRYPT_SWITCH))
         evidence = find_ciphertext(object);
     if (!evidence)
-        return NULL;
+        return nullptr;
     return error_hint(error_at(&evidence->origin, "%s %s is still encrypted with SOPS",
                                NODE_TEXT(object, "kind"), NODE_TEXT(object, "metadata", "name")),
                       app_decrypts

@@ -16,13 +16,13 @@ typedef struct {
 /* Whether the document has the section that sops adds. */
 bool sops_is_encrypted(const Node *document);
 /* Decrypts in place, marks those values as secret and removes the `sops` section. */
-MUST_CHECK Error *sops_decrypt_document(const Sops *sops, Node *document);
+[[nodiscard]] Error *sops_decrypt_document(const Sops *sops, Node *document);
 
 /* If `content` is an encrypted YAML, JSON, dotenv, INI or binary file, replaces it with the plain
  * text and sets `out_decrypted`. `name` tells JSON from binary. */
-MUST_CHECK Error *sops_decrypt_file(const Sops *sops, const char *name, Buffer *content,
-                                    bool *out_decrypted);
+[[nodiscard]] Error *sops_decrypt_file(const Sops *sops, const char *name, Buffer *content,
+                                       bool *out_decrypted);
 /* Decrypts the values of a Secret's `data` that are whole encrypted files. */
-MUST_CHECK Error *sops_decrypt_secret_data(const Sops *sops, Node *object);
+[[nodiscard]] Error *sops_decrypt_secret_data(const Sops *sops, Node *object);
 /* Refuses a Secret or ConfigMap that is still encrypted. */
-MUST_CHECK Error *sops_refuse_encrypted(const Node *object, bool app_decrypts);
+[[nodiscard]] Error *sops_refuse_encrypted(const Node *object, bool app_decrypts);

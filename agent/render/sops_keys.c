@@ -19,7 +19,7 @@ static const char *const harmless_keys[] = {
     "unencrypted_regex",
     "unencrypted_suffix",
     "unencrypted_comment_regex",
-    NULL,
+    nullptr,
 };
 
 /* Returns how many keys it copied. */
@@ -33,7 +33,7 @@ static size_t copy_age_keys(Arena *arena, const Node *from, Node *to) {
 }
 
 Error *sops_keys_vet_section(Arena *arena, const Node *section, Node **out_section) {
-    Node *vetted = node_new(arena, NODE_MAP, NULL);
+    Node *vetted = node_new(arena, NODE_MAP, nullptr);
     NODE_EACH (value, section)
         if (node_text(value) && text_in(value->key, harmless_keys))
             node_put(arena, vetted, value->key, node_clone(arena, value));
@@ -46,7 +46,7 @@ Error *sops_keys_vet_section(Arena *arena, const Node *section, Node **out_secti
                           "syncd uses neither PGP nor a key service. Add an age recipient to "
                           ".sops.yaml, and run `sops updatekeys` on the file.");
     *out_section = vetted;
-    return NULL;
+    return nullptr;
 }
 
 /* Go's JSON reader matches keys whatever their case, and takes a long s for an s. */
@@ -64,7 +64,7 @@ Error *sops_keys_refuse_lookalikes(const Node *document) {
     NODE_EACH (value, document)
         if (reads_as_sops(value->key))
             return error_new(ERROR_INVALID, "it has a second sops section");
-    return NULL;
+    return nullptr;
 }
 
 static const char *next_line(const char *line) {
@@ -73,7 +73,7 @@ static const char *next_line(const char *line) {
 }
 
 Error *sops_keys_vet_yaml(Arena *arena, const char *text, const Node *section, Buffer *out) {
-    Node *vetted = NULL;
+    Node *vetted = nullptr;
     TRY(sops_keys_vet_section(arena, section, &vetted));
     bool in_section = false;
     for (const char *line = text; *line; line = next_line(line)) {
@@ -85,12 +85,12 @@ Error *sops_keys_vet_yaml(Arena *arena, const char *text, const Node *section, B
     }
 
     /* YAML has other ways to write a key, so see what the text now says. */
-    Vector documents = {0};
-    TRY(yaml_parse(arena, NULL, buffer_text(out), out->length, 0, &documents));
+    Vector documents = {};
+    TRY(yaml_parse(arena, nullptr, buffer_text(out), out->length, 0, &documents));
     VECTOR_EACH (const Node, document, &documents)
         if (!node_equal(node_find(document, "sops"), vetted))
             return error_new(ERROR_INVALID, "its sops section is not laid out as sops writes it");
-    return NULL;
+    return nullptr;
 }
 
 /* Every key is an item of a list. In INI, a value in three quotes goes on for several lines. */

@@ -5,11 +5,11 @@
 #include "transform/tree/node.h"
 
 /* A new `sops` section with the age keys of `section`, and its rules for what is encrypted. */
-MUST_CHECK Error *sops_keys_vet_section(Arena *arena, const Node *section, Node **out_section);
+[[nodiscard]] Error *sops_keys_vet_section(Arena *arena, const Node *section, Node **out_section);
 /* For a document that goes to sops as JSON, with its section taken out. */
-MUST_CHECK Error *sops_keys_refuse_lookalikes(const Node *document);
+[[nodiscard]] Error *sops_keys_refuse_lookalikes(const Node *document);
 /* This appends a whole file, with its comments. `section` is that of its first document. */
-MUST_CHECK Error *sops_keys_vet_yaml(Arena *arena, const char *text, const Node *section,
-                                     Buffer *out);
+[[nodiscard]] Error *sops_keys_vet_yaml(Arena *arena, const char *text, const Node *section,
+                                        Buffer *out);
 /* For dotenv and INI, where sops flattens its section into lines. */
 void sops_keys_vet_flat(const char *text, Buffer *out);

@@ -22,12 +22,12 @@ static void say(ServerAnswer *answer, unsigned status, const char *text) {
     buffer_format(&answer->body, "%s\n", text);
 }
 
-static void answer_health(UNUSED Endpoints *endpoints, UNUSED const ServerRequest *request,
-                          ServerAnswer *answer) {
+static void answer_health([[maybe_unused]] Endpoints *endpoints,
+                          [[maybe_unused]] const ServerRequest *request, ServerAnswer *answer) {
     say(answer, STATUS_OK, "ok");
 }
 
-static void answer_readiness(Endpoints *endpoints, UNUSED const ServerRequest *request,
+static void answer_readiness(Endpoints *endpoints, [[maybe_unused]] const ServerRequest *request,
                              ServerAnswer *answer) {
     if (!endpoints->daemon->store)
         say(answer, STATUS_UNAVAILABLE, "the ledger cannot be written");
@@ -50,7 +50,7 @@ static void answer_metrics(Endpoints *endpoints, const ServerRequest *request,
     metrics_write(endpoints->metrics, daemon, &answer->body);
 }
 
-/* Of every source, for a NULL name. Returns whether there was one. */
+/* Of every source, for a nullptr name. Returns whether there was one. */
 static bool start_fetches(const Daemon *daemon, const char *name) {
     bool found = false;
     VECTOR_EACH (GitSource, source, &daemon->sources) {
@@ -71,14 +71,14 @@ static void answer_webhook(Endpoints *endpoints, const ServerRequest *request,
     }
     const char *path = request->path;
     const char *source =
-        text_starts_with(path, source_webhook) ? path + strlen(source_webhook) : NULL;
+        text_starts_with(path, source_webhook) ? path + strlen(source_webhook) : nullptr;
     AUTO_ERROR Error *error = webhook_verify(request, secret);
     if (error && error->kind == ERROR_DENIED) {
         say(answer, STATUS_UNAUTHORIZED, error->message);
     } else if (error) {
-        log_warning(NULL, "cannot check a push notice: %s", error->message);
+        log_warning(nullptr, "cannot check a push notice: %s", error->message);
         say(answer, STATUS_UNAVAILABLE, "the webhook's secret cannot be read");
-    } else if (start_fetches(endpoints->daemon, text_is_empty(source) ? NULL : source)) {
+    } else if (start_fetches(endpoints->daemon, text_is_empty(source) ? nullptr : source)) {
         say(answer, STATUS_ACCEPTED, "fetching");
     } else {
         say(answer, STATUS_NOT_FOUND, "there is no such source");

@@ -32,12 +32,12 @@ static bool spend(EventBudget *budget) {
 static void on_reply(void *context, KubeReply *reply) {
     EventBudget *budget = context;
     if (reply->error && !budget->has_complained)
-        log_warning(NULL, "cannot record a Kubernetes Event: %s", reply->error->message);
-    budget->has_complained = reply->error != NULL;
+        log_warning(nullptr, "cannot record a Kubernetes Event: %s", reply->error->message);
+    budget->has_complained = reply->error != nullptr;
 }
 
 static Node *event_body(Arena *arena, const char *site, const ClusterEvent *event) {
-    Node *body = node_new(arena, NODE_MAP, NULL);
+    Node *body = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, node_put_map(arena, body, "metadata"), "generateName", "syncd-");
     Node *about = node_put_map(arena, body, "involvedObject");
     node_put_string(arena, about, "apiVersion", event->api_version);
@@ -53,8 +53,8 @@ static Node *event_body(Arena *arena, const char *site, const ClusterEvent *even
     Node *source = node_put_map(arena, body, "source");
     node_put_string(arena, source, "component", "syncd");
     node_put_string(arena, source, "host", site);
-    node_put_time(arena, body, "firstTimestamp", time(NULL));
-    node_put_time(arena, body, "lastTimestamp", time(NULL));
+    node_put_time(arena, body, "firstTimestamp", time(nullptr));
+    node_put_time(arena, body, "lastTimestamp", time(nullptr));
     node_put_int(arena, body, "count", 1);
     return body;
 }
@@ -70,10 +70,10 @@ void event_send(EventBudget *budget, KubeClient *client, const char *site,
         complete.namespace = kube_client_namespace(client);
         complete.name = event->app;
     }
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     /* The server keeps the Events of cluster-scoped objects in "default". */
     const KubeRef place = {
-        &event_kind, text_is_empty(complete.namespace) ? "default" : complete.namespace, NULL};
+        &event_kind, text_is_empty(complete.namespace) ? "default" : complete.namespace, nullptr};
     const KubeWrite write = {
         .manager = "syncd",
         .body = json_text(&arena, event_body(&arena, site, &complete), 0),

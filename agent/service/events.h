@@ -17,7 +17,7 @@ typedef struct {
     const char *uid;
 } ClusterEvent;
 
-/* {0} allows a full burst. */
+/* {} allows a full burst. */
 typedef struct {
     uint64_t spent_until; /* When the budget will be whole again. */
     bool has_complained;

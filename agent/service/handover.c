@@ -21,7 +21,7 @@ static void describe_hold(Arena *arena, Node *item, const ObjectRecord *object,
 
 /* Contests are left out: a new leader finds them again by itself. */
 static Node *describe_holds(Arena *arena, const App *app) {
-    Node *list = node_new(arena, NODE_LIST, NULL);
+    Node *list = node_new(arena, NODE_LIST, nullptr);
     MAP_EACH (slot, &app->claims) {
         const Claim *claim = slot->value;
         VECTOR_EACH (const Hold, hold, &claim->holds)
@@ -48,7 +48,7 @@ static void describe_app(Arena *arena, Node *apps, const App *app) {
 }
 
 Node *handover_describe(Arena *arena, const Daemon *daemon, const char *leader) {
-    Node *handover = node_new(arena, NODE_MAP, NULL);
+    Node *handover = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, handover, "leader", leader);
     Node *sources = node_put_map(arena, handover, "sources");
     VECTOR_EACH (const GitSource, source, &daemon->sources)
@@ -62,7 +62,7 @@ Node *handover_describe(Arena *arena, const Daemon *daemon, const char *leader) 
 /* The Lease is the cluster's to edit, so what is not a commit counts as absent. */
 static const char *commit_at(const Node *map, const char *key) {
     const char *text = NODE_TEXT(map, key);
-    return text_is_commit(text) ? text : NULL;
+    return text_is_commit(text) ? text : nullptr;
 }
 
 /* The hold must be in place before the first write, so its object is entered as a survey would. */
@@ -82,7 +82,7 @@ static void adopt_hold(App *app, const Node *item) {
     };
     if (!object.revision)
         return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Claim *claim = map_get(&app->claims, object_key(&arena, &object.id));
     if (!claim) {
         claim = claim_new(app, &object);
@@ -91,12 +91,13 @@ static void adopt_hold(App *app, const Node *item) {
     holds_put(claim, &hold);
 }
 
-/* `entry` is NULL for an app with nothing to hand over. */
+/* `entry` is nullptr for an app with nothing to hand over. */
 static void adopt_app(App *app, const Node *entry) {
     AppRecord *record = &app->record;
     const char *pinned_over = commit_at(entry, "pinnedOver");
     record->suspended = node_bool(node_find(entry, "suspended"), false);
-    text_replace(&record->pinned_revision, pinned_over ? commit_at(entry, "pinnedRevision") : NULL);
+    text_replace(&record->pinned_revision,
+                 pinned_over ? commit_at(entry, "pinnedRevision") : nullptr);
     text_replace(&record->pinned_over, pinned_over);
     text_replace(&record->pin_reason, node_text(node_find(entry, "pinReason")));
     MAP_EACH (slot, &app->claims) {

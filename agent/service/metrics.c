@@ -17,7 +17,7 @@ typedef struct {
 
 void metrics_clear(Metrics *metrics) {
     arena_free(&metrics->arena);
-    *metrics = (Metrics){0};
+    *metrics = (Metrics){};
 }
 
 static AppCounters *app_counters(Metrics *metrics, const char *app) {
@@ -103,7 +103,7 @@ static void append_label(Buffer *out, const char *name, const char *value) {
     buffer_append_char(out, '"');
 }
 
-/* `labels` are names and values in turn, up to a NULL name. */
+/* `labels` are names and values in turn, up to a nullptr name. */
 static void add_sample(Scrape *scrape, Metric metric, const char *suffix, double value,
                        const char *const *labels) {
     Buffer *out = &scrape->samples[metric];
@@ -117,7 +117,7 @@ static void add_sample(Scrape *scrape, Metric metric, const char *suffix, double
 
 #define SAMPLE_PART(scrape, metric, suffix, value, ...)                                            \
     add_sample(scrape, metric, suffix, (double)(value),                                            \
-               (const char *const[]){__VA_ARGS__ __VA_OPT__(, ) NULL})
+               (const char *const[]){__VA_ARGS__ __VA_OPT__(, ) nullptr})
 #define SAMPLE(scrape, metric, ...) SAMPLE_PART(scrape, metric, "", __VA_ARGS__)
 
 static void add_counters(Scrape *scrape, Arena *arena, const char *app) {
@@ -133,7 +133,7 @@ static void add_counters(Scrape *scrape, Arena *arena, const char *app) {
 }
 
 static void add_findings(Scrape *scrape, Arena *arena, const char *app) {
-    size_t counts[FINDING_TYPE_COUNT] = {0};
+    size_t counts[FINDING_TYPE_COUNT] = {};
     Vector findings = store_findings(scrape->store, arena, app, FINDINGS_OF_EVERYTHING);
     VECTOR_EACH (const Finding, finding, &findings)
         counts[finding->type]++;
@@ -150,7 +150,7 @@ static void add_app(void *context, AppRecord *app) {
            "revision", app->revision, "attempted_revision", app->attempted_revision);
     SAMPLE(scrape, APP_OBJECTS, app->objects, "app", app->name);
     SAMPLE(scrape, APP_LAST_SYNC, app->synced_at, "app", app->name);
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     add_findings(scrape, &arena, app->name);
     add_counters(scrape, &arena, app->name);
     app_record_clear(app);

@@ -5,7 +5,7 @@
 #include "transform/base/buffer.h"
 #include "transform/base/map.h"
 
-/* {0} has counted nothing. */
+/* {} has counted nothing. */
 typedef struct {
     Arena arena;
     Map apps;

@@ -39,7 +39,7 @@ Notifier *notifier_new(Store *store, const Config *config) {
     Notifier *notifier = NEW(Notifier);
     *notifier = (Notifier){.store = store, .site = config->site};
     Arena *arena = &notifier->arena;
-    Vector names = {0};
+    Vector names = {};
     VECTOR_EACH (const NotificationConfig, receiver, &config->notifications) {
         const char *name = receiver_name(arena, receiver->url, &names);
         vector_push(arena, &names, name);
@@ -62,7 +62,7 @@ void notifier_free(Notifier *notifier) {
 static void put_random_id(Arena *arena, Node *notice) {
     uint8_t bytes[ID_BYTES];
     arc4random_buf(bytes, sizeof bytes);
-    AUTO_BUFFER Buffer id = {0};
+    AUTO_BUFFER Buffer id = {};
     hex_encode(&id, bytes, sizeof bytes);
     node_put_string(arena, notice, "id", id.data);
 }
@@ -70,9 +70,9 @@ static void put_random_id(Arena *arena, Node *notice) {
 static Node *describe_change(const Notifier *notifier, Arena *arena, const AppRecord *app,
                              const char *previous_state) {
     const char *state = app_state_name(app->state);
-    Node *notice = node_new(arena, NODE_MAP, NULL);
+    Node *notice = node_new(arena, NODE_MAP, nullptr);
     put_random_id(arena, notice);
-    node_put_time(arena, notice, "at", time(NULL));
+    node_put_time(arena, notice, "at", time(nullptr));
     node_put_string(arena, notice, "site", notifier->site);
     node_put_string(arena, notice, "app", app->name);
     node_put_string(arena, notice, "state", state);
@@ -95,7 +95,7 @@ static Node *describe_change(const Notifier *notifier, Arena *arena, const AppRe
 void notifier_observe(Notifier *notifier, const AppRecord *app) {
     if (notifier->receivers.count == 0 || app->state == APP_PROGRESSING)
         return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *setting = arena_format(&arena, "notified/%s", app->name);
     const char *news = arena_format(&arena, "%s %s %s", app_state_name(app->state),
                                     app->revision ?: "", app->attempted_revision ?: "");

@@ -9,7 +9,7 @@ typedef struct Notifier Notifier;
 
 /* Borrows both. */
 Notifier *notifier_new(Store *store, const Config *config);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void notifier_free(Notifier *notifier);
 
 /* May be called whether or not anything has changed. */

@@ -33,7 +33,7 @@ static void send_next(void *context);
 /* Takes over `error`. */
 static void retry_later(Receiver *receiver, Error *error, uint64_t retry_after) {
     if (receiver->failures == 0)
-        log_warning(NULL, "cannot notify %s, and will keep trying: %s", receiver->name,
+        log_warning(nullptr, "cannot notify %s, and will keep trying: %s", receiver->name,
                     error->message);
     error_free(error);
     uint64_t delay = backoff_delay(receiver->failures++, FIRST_RETRY, LONGEST_RETRY);
@@ -48,10 +48,10 @@ static bool rejects_the_body(int status) {
 
 static void on_response(void *context, HttpResponse *response) {
     Receiver *receiver = context;
-    receiver->call = NULL;
+    receiver->call = nullptr;
     if (rejects_the_body(response->status)) {
-        log_warning(NULL, "%s refused a notification with status %d; it is dropped", receiver->name,
-                    response->status);
+        log_warning(nullptr, "%s refused a notification with status %d; it is dropped",
+                    receiver->name, response->status);
     } else if (response->error || response->status / 100 != 2) {
         Error *error =
             TAKE(response->error)
@@ -59,7 +59,7 @@ static void on_response(void *context, HttpResponse *response) {
         retry_later(receiver, error, response->retry_after);
         return;
     } else if (receiver->failures > 0) {
-        log_info(NULL, "%s takes notifications again", receiver->name);
+        log_info(nullptr, "%s takes notifications again", receiver->name);
     }
     receiver->failures = 0;
     receiver->overflowed = false;
@@ -68,17 +68,17 @@ static void on_response(void *context, HttpResponse *response) {
 }
 
 static Error *send_entry(Receiver *receiver) {
-    AUTO_ARENA Arena arena = {0};
-    const char *token = NULL;
-    const char *authorities = NULL;
+    AUTO_ARENA Arena arena = {};
+    const char *token = nullptr;
+    const char *authorities = nullptr;
     TRY(credential_read_text(&arena, &receiver->config->token, &token));
     TRY(credential_read_text(&arena, &receiver->config->ca, &authorities));
     if (text_contains(token, "\n"))
         return error_new(ERROR_INVALID, "%s has more than one line", receiver->config->token.file);
     const char *const headers[] = {
         "Content-Type: application/json",
-        token ? arena_format(&arena, "Authorization: Bearer %s", token) : NULL,
-        NULL,
+        token ? arena_format(&arena, "Authorization: Bearer %s", token) : nullptr,
+        nullptr,
     };
     const HttpRequest request = {
         .method = "POST",
@@ -92,7 +92,7 @@ static Error *send_entry(Receiver *receiver) {
     if (!receiver->pool)
         receiver->pool = http_pool_new(HTTP_KEEP_ALIVE);
     receiver->call = http_send(receiver->pool, &request, on_response, receiver);
-    return NULL;
+    return nullptr;
 }
 
 static void send_next(void *context) {
@@ -124,7 +124,7 @@ void receiver_free(Receiver *receiver) {
 void receiver_queue(Receiver *receiver, const char *body) {
     if (store_outbox_add(receiver->store, receiver->name, body) && !receiver->overflowed) {
         receiver->overflowed = true;
-        log_warning(NULL, "%d notifications wait for %s; the oldest are being dropped",
+        log_warning(nullptr, "%d notifications wait for %s; the oldest are being dropped",
                     OUTBOX_LIMIT, receiver->name);
     }
     if (!receiver->call && !timer_is_running(&receiver->next_attempt))

@@ -32,18 +32,18 @@ struct Reporter {
 
 static void push_if_changed(void *context);
 
-static void on_pushed(void *context, Error *error, UNUSED Buffer *answer) {
+static void on_pushed(void *context, Error *error, [[maybe_unused]] Buffer *answer) {
     Reporter *reporter = context;
-    reporter->push = NULL;
+    reporter->push = nullptr;
     if (!error) {
-        log_debug(NULL, "pushed the report to %s", reporter->ref);
+        log_debug(nullptr, "pushed the report to %s", reporter->ref);
         reporter->failures = 0;
         store_set_setting(reporter->store, pushed_setting, reporter->digest);
         timer_start(&reporter->timer, 0, push_if_changed, reporter);
         return;
     }
     if (reporter->failures == 0)
-        log_warning(NULL, "cannot push the report, and will keep trying: %s", error->message);
+        log_warning(nullptr, "cannot push the report, and will keep trying: %s", error->message);
     error_free(error);
     timer_start(&reporter->timer, backoff_delay(reporter->failures++, FIRST_RETRY, LONGEST_RETRY),
                 push_if_changed, reporter);
@@ -51,7 +51,7 @@ static void on_pushed(void *context, Error *error, UNUSED Buffer *answer) {
 
 /* It covers the destination too, so that a new one gets the report. */
 static char *digest_of(const Reporter *reporter, Arena *arena, const Node *report) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     buffer_format(&text, "%s %s ", url_redact(arena, reporter->config->report.source.url),
                   reporter->ref);
     json_write(&text, report, 0);
@@ -60,9 +60,9 @@ static char *digest_of(const Reporter *reporter, Arena *arena, const Node *repor
 
 static void push_if_changed(void *context) {
     Reporter *reporter = context;
-    AUTO_ARENA Arena arena = {0};
-    Node *status = NULL;
-    AUTO_ERROR Error *error = store_status(reporter->store, &arena, NULL, true, &status);
+    AUTO_ARENA Arena arena = {};
+    Node *status = nullptr;
+    AUTO_ERROR Error *error = store_status(reporter->store, &arena, nullptr, true, &status);
     if (error)
         return; /* The daemon tells of a broken ledger. */
     Node *report = report_from_status(&arena, reporter->config->site, status);
@@ -77,7 +77,7 @@ static void push_if_changed(void *context) {
 
 /* Escapes what git may refuse in a ref's name, so that no two sites share one. */
 static char *default_ref(const char *site) {
-    AUTO_BUFFER Buffer ref = {0};
+    AUTO_BUFFER Buffer ref = {};
     buffer_append_text(&ref, REPORT_REF_PREFIX);
     for (const char *at = site; *at; at++) {
         bool is_inner_dot =
@@ -92,7 +92,7 @@ static char *default_ref(const char *site) {
 
 Reporter *reporter_new(Store *store, const Config *config) {
     if (!config->report.enabled)
-        return NULL;
+        return nullptr;
     Reporter *reporter = NEW(Reporter);
     *reporter = (Reporter){.store = store, .config = config};
     reporter->ref =

@@ -6,7 +6,7 @@
 
 typedef struct Reporter Reporter;
 
-/* Borrows both. NULL if no report is configured; every function here accepts that. */
+/* Borrows both. nullptr if no report is configured; every function here accepts that. */
 Reporter *reporter_new(Store *store, const Config *config);
 void reporter_free(Reporter *reporter);
 

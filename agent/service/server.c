@@ -57,7 +57,7 @@ static Client *admit(Server *server, struct MHD_Connection *connection) {
     client->socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     timer_start(&client->deadline, CONNECTION_LIFETIME, hang_up, client);
-    vector_push(NULL, &server->clients, client);
+    vector_push(nullptr, &server->clients, client);
     return client;
 }
 
@@ -111,8 +111,9 @@ static void receive_body(Client *client, const char *bytes, size_t length) {
 
 /* Called once for the headers, then for each piece of the body, then once more. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, UNUSED const char *version,
-                                  const char *piece, size_t *piece_length, void **headers_seen) {
+                                  const char *path, const char *method,
+                                  [[maybe_unused]] const char *version, const char *piece,
+                                  size_t *piece_length, void **headers_seen) {
     Server *server = context;
     Client *client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -120,7 +121,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!*headers_seen) {
         *headers_seen = client;
         const char *length = server_header(&request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-        bool is_too_long = length && strtoull(length, NULL, 10) > BODY_LIMIT;
+        bool is_too_long = length && strtoull(length, nullptr, 10) > BODY_LIMIT;
         return is_too_long ? refuse(connection, MHD_HTTP_CONTENT_TOO_LARGE) : MHD_YES;
     }
     if (*piece_length > 0) {
@@ -147,8 +148,8 @@ static void run_daemon(void *context) {
         timer_start(&server->more_work, milliseconds * MILLISECONDS, run_daemon, server);
 }
 
-static int on_readable(UNUSED sd_event_source *source, UNUSED int descriptor,
-                       UNUSED uint32_t events, void *context) {
+static int on_readable([[maybe_unused]] sd_event_source *source, [[maybe_unused]] int descriptor,
+                       [[maybe_unused]] uint32_t events, void *context) {
     run_daemon(context);
     return 0;
 }
@@ -180,12 +181,12 @@ static Error *open_listener(const char *address, int *out_listener) {
         .ai_socktype = SOCK_STREAM,
         .ai_flags = AI_PASSIVE | AI_NUMERICSERV,
     };
-    struct addrinfo *found = NULL;
-    int status = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &found);
+    struct addrinfo *found = nullptr;
+    int status = getaddrinfo(*host ? host : nullptr, colon + 1, &hints, &found);
     if (status != 0)
         return error_new(ERROR_SYSTEM, "%s", gai_strerror(status));
     *out_listener = bind_to(found);
-    Error *error = *out_listener < 0 ? error_from_errno("the address is not to be had") : NULL;
+    Error *error = *out_listener < 0 ? error_from_errno("the address is not to be had") : nullptr;
     freeaddrinfo(found);
     return error;
 }
@@ -197,12 +198,12 @@ Error *server_start(const char *address, ServerHandler *handler, void *context,
     Server *server = NEW(Server);
     *server = (Server){.handler = handler, .context = context};
     /* The daemon owns the socket from here. Its own limit leaves room for those being closed. */
-    server->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
-                         listener, MHD_OPTION_CONNECTION_LIMIT, 2U * CONNECTION_LIMIT,
-                         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, nullptr, nullptr, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, 2U * CONNECTION_LIMIT, MHD_OPTION_NOTIFY_CONNECTION,
+        on_connection, server, MHD_OPTION_END);
     const union MHD_DaemonInfo *info =
-        server->daemon ? MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD) : NULL;
+        server->daemon ? MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD) : nullptr;
     if (!info || sd_event_add_io(event_loop(), &server->readable, info->epoll_fd, EPOLLIN,
                                  on_readable, server) < 0) {
         server_stop(server);
@@ -210,7 +211,7 @@ Error *server_start(const char *address, ServerHandler *handler, void *context,
     }
     run_daemon(server); /* The first run puts the socket into the epoll set. */
     *out_server = server;
-    return NULL;
+    return nullptr;
 }
 
 void server_stop(Server *server) {

@@ -24,10 +24,10 @@ typedef struct {
 typedef void ServerHandler(void *context, const ServerRequest *request, ServerAnswer *answer);
 
 /* `address` is HOST:PORT, [IPV6]:PORT, or :PORT for every interface. */
-MUST_CHECK Error *server_start(const char *address, ServerHandler *handler, void *context,
-                               Server **out_server);
-/* NULL is accepted. */
+[[nodiscard]] Error *server_start(const char *address, ServerHandler *handler, void *context,
+                                  Server **out_server);
+/* nullptr is accepted. */
 void server_stop(Server *server);
 
-/* NULL if the request lacks it. The name's case does not count. */
+/* nullptr if the request lacks it. The name's case does not count. */
 const char *server_header(const ServerRequest *request, const char *name);

@@ -41,7 +41,7 @@ struct Service {
 
 static void say_status(void *context) {
     Service *service = context;
-    supervisor_say_status(service->daemon, service->reload_error != NULL, &service->last_status);
+    supervisor_say_status(service->daemon, service->reload_error != nullptr, &service->last_status);
 }
 
 static void start_deliveries(Service *service) {
@@ -117,7 +117,7 @@ static void on_drift_repaired(void *context, const Claim *claim, const char *sum
         .app = app->record.name,
         .reason = "DriftRepaired",
         .message = summary,
-        .api_version = kind ? kind->api_version : NULL,
+        .api_version = kind ? kind->api_version : nullptr,
         .kind = id->kind,
         .namespace = id->namespace,
         .name = id->name,
@@ -181,11 +181,11 @@ void service_free(Service *service) {
     free(service);
 }
 
-/* `address` may be NULL, for no listener. */
+/* `address` may be nullptr, for no listener. */
 static Error *listen_on(Service *service, const char *address) {
     server_stop(TAKE(service->server));
     if (text_is_empty(address))
-        return NULL;
+        return nullptr;
     return server_start(address, endpoints_answer, &service->endpoints, &service->server);
 }
 
@@ -198,8 +198,8 @@ static void start_when_elected(void *context) {
         timer_start(&service->wait_timer, POLL_INTERVAL, start_when_elected, service);
         return;
     }
-    AUTO_ARENA Arena arena = {0};
-    Error *error = NULL;
+    AUTO_ARENA Arena arena = {};
+    Error *error = nullptr;
     if (is_standby && daemon->mode == RUN_ONCE)
         error = error_new(ERROR_TRANSIENT, "this agent does not lead, so nothing was synced: %s",
                           standby_reason(service->standby, &arena));
@@ -215,13 +215,13 @@ Error *service_start(Service *service, ServiceCallback *ready, void *context) {
         service->ready = ready;
         service->context = context;
         start_when_elected(service);
-        return NULL;
+        return nullptr;
     }
     TRY(listen_on(service, daemon->config->listen));
-    ready(context, NULL);
+    ready(context, nullptr);
     say_status(service);
     supervisor_say_ready();
-    return NULL;
+    return nullptr;
 }
 
 static bool election_equal(const LeaderElectionConfig *left, const LeaderElectionConfig *right) {
@@ -239,9 +239,9 @@ static Error *prepare_for(Service *service, const Config *next) {
     if (!election_equal(&current->leader_election, &next->leader_election))
         return error_new(ERROR_USAGE, "a change of leaderElection needs a restart");
     if (text_equal(current->listen, next->listen))
-        return NULL;
+        return nullptr;
     Error *error = listen_on(service, next->listen);
-    AUTO_ERROR Error *old_is_lost = error ? listen_on(service, current->listen) : NULL;
+    AUTO_ERROR Error *old_is_lost = error ? listen_on(service, current->listen) : nullptr;
     return old_is_lost ? error_hint(error, "%s", old_is_lost->message) : error;
 }
 
@@ -251,14 +251,15 @@ void service_reload(Service *service, Error *error, Config *config) {
     service->reload_error = error ? error : prepare_for(service, config);
     if (service->reload_error) {
         config_free(&config);
-        log_error(NULL, "the old configuration stays in force: %s", service->reload_error->message);
+        log_error(nullptr, "the old configuration stays in force: %s",
+                  service->reload_error->message);
     } else {
         stop_deliveries(service);
         if (service->standby)
             standby_reconfigure(service->standby, config);
         daemon_configure(service->daemon, config);
         start_deliveries(service);
-        log_info(NULL, "reloaded the configuration");
+        log_info(nullptr, "reloaded the configuration");
     }
     say_status(service);
     supervisor_say_ready();

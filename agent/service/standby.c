@@ -32,7 +32,7 @@ static void save_handover(void *context) {
     const Standby *standby = context;
     if (standby->daemon->standby)
         return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Node *handover = handover_describe(&arena, standby->daemon, standby->identity);
     kube_lease_set_state(standby->lease, json_text(&arena, handover, JSON_SORTED));
 }
@@ -44,8 +44,8 @@ void standby_note_change(Standby *standby) {
 static void stop_catching_up(Standby *standby) {
     source_lookup_cancel(TAKE(standby->lookup));
     arena_free(&standby->arena);
-    standby->handover = standby->awaited = NULL;
-    standby->looked_from = NULL;
+    standby->handover = standby->awaited = nullptr;
+    standby->looked_from = nullptr;
 }
 
 static void lead(Standby *standby) {
@@ -56,17 +56,17 @@ static void lead(Standby *standby) {
     store_set_setting(daemon->store, identity_setting, standby->identity);
     daemon_set_standby(daemon, false);
     standby_note_change(standby);
-    log_info(NULL, "this agent now leads, as %s", standby->identity);
+    log_info(nullptr, "this agent now leads, as %s", standby->identity);
 }
 
 static void stop_awaiting_first(Standby *standby) {
     node_remove(node_at(standby->awaited, 0));
-    standby->looked_from = NULL;
+    standby->looked_from = nullptr;
 }
 
-static void on_looked_up(void *context, Error *error, UNUSED const char *commit) {
+static void on_looked_up(void *context, Error *error, [[maybe_unused]] const char *commit) {
     Standby *standby = context;
-    standby->lookup = NULL;
+    standby->lookup = nullptr;
     if (!error)
         stop_awaiting_first(standby);
     error_free(error);
@@ -107,7 +107,7 @@ void standby_note_review(Standby *standby) {
 static void on_gained(void *context, const char *state) {
     Standby *standby = context;
     Daemon *daemon = standby->daemon;
-    Node *handover = NULL;
+    Node *handover = nullptr;
     AUTO_ERROR Error *error = json_parse(&standby->arena, state, strlen(state), &handover);
     AUTO_FREE char *last_identity = store_setting(daemon->store, identity_setting);
     /* If nobody else has led since, the ledger is at least as new as the Lease. */
@@ -117,7 +117,7 @@ static void on_gained(void *context, const char *state) {
     }
     standby->handover = handover;
     Node *sources = node_find(handover, "sources");
-    standby->awaited = node_is_map(sources) ? sources : NULL;
+    standby->awaited = node_is_map(sources) ? sources : nullptr;
     VECTOR_EACH (GitSource, source, &daemon->sources)
         source_fetch_now(source);
     daemon_review(daemon);
@@ -125,14 +125,14 @@ static void on_gained(void *context, const char *state) {
 
 static void on_lost(void *context, const char *reason) {
     Standby *standby = context;
-    log_warning(NULL, "this agent no longer leads, and writes nothing: %s", reason);
+    log_warning(nullptr, "this agent no longer leads, and writes nothing: %s", reason);
     stop_catching_up(standby);
     daemon_set_standby(standby->daemon, true);
 }
 
 /* Random, since nodes made from one image can have the same host name. */
 static char *new_identity(void) {
-    struct utsname host = {0};
+    struct utsname host = {};
     uname(&host);
     return must_format("%s_%08x", host.nodename, arc4random());
 }
@@ -167,7 +167,7 @@ void standby_reconfigure(Standby *standby, const Config *next) {
     const KubeconfigSource cluster = lease_cluster(next);
     kube_client_set_source(standby->client, &cluster);
     source_lookup_cancel(TAKE(standby->lookup));
-    standby->looked_from = NULL;
+    standby->looked_from = nullptr;
 }
 
 void standby_resign(Standby *standby, TimerCallback *done, void *context) {
@@ -183,7 +183,7 @@ void standby_free(Standby *standby) {
     if (!standby)
         return;
     standby->daemon->standby = true;
-    standby->daemon->lease = NULL;
+    standby->daemon->lease = nullptr;
     stop_catching_up(standby);
     timer_stop(&standby->save_timer);
     kube_lease_free(standby->lease);

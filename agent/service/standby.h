@@ -8,7 +8,7 @@ typedef struct Standby Standby;
 
 /* Borrows the daemon, whose ledger is open, and which began as a standby. */
 Standby *standby_new(Daemon *daemon);
-/* Leaves the daemon as a standby, and lets the Lease run out. NULL is accepted. */
+/* Leaves the daemon as a standby, and lets the Lease run out. nullptr is accepted. */
 void standby_free(Standby *standby);
 /* Stops writing, and gives the Lease up so that the next leader need not wait. */
 void standby_resign(Standby *standby, TimerCallback *done, void *context);

@@ -21,7 +21,7 @@ void supervisor_say_stopping(void) {
 }
 
 static void count_states(Buffer *out, const Daemon *daemon) {
-    size_t counts[APP_STATE_COUNT] = {0};
+    size_t counts[APP_STATE_COUNT] = {};
     VECTOR_EACH (const App, app, &daemon->apps)
         counts[app->record.state]++;
     for (AppState state = 0; state < APP_STATE_COUNT; state++)
@@ -33,7 +33,7 @@ static void count_states(Buffer *out, const Daemon *daemon) {
 void supervisor_say_status(const Daemon *daemon, bool reload_failed, char **last_said) {
     if (daemon->mode != RUN_DAEMON || !getenv("NOTIFY_SOCKET"))
         return;
-    AUTO_BUFFER Buffer status = {0};
+    AUTO_BUFFER Buffer status = {};
     if (daemon->fault)
         text_append_printable(&status, daemon->fault->message,
                               strcspn(daemon->fault->message, "\n"));

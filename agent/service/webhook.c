@@ -9,12 +9,13 @@
 
 static const struct {
     const char *header;
-    const char *prefix; /* Before the body's HMAC in hex. NULL: the header is the secret itself. */
+    const char
+        *prefix; /* Before the body's HMAC in hex. nullptr: the header is the secret itself. */
 } proofs[] = {
     {"X-Hub-Signature-256", "sha256="},
     {"X-Gitea-Signature", ""},
     {"X-Forgejo-Signature", ""},
-    {"X-Gitlab-Token", NULL},
+    {"X-Gitlab-Token", nullptr},
 };
 
 /* Comparing digests hides the length too. */
@@ -28,17 +29,17 @@ static bool is_signature(const char *given, const char *prefix, const char *key,
                          const Buffer *body) {
     uint8_t signature[SHA256_SIZE];
     if (!HMAC(EVP_sha256(), key, (int)strlen(key), (const uint8_t *)buffer_text(body), body->length,
-              signature, NULL))
+              signature, nullptr))
         return false;
-    AUTO_BUFFER Buffer expected = {0};
+    AUTO_BUFFER Buffer expected = {};
     buffer_append_text(&expected, prefix);
     hex_encode(&expected, signature, sizeof signature);
     return equal_in_constant_time(given, expected.data);
 }
 
 Error *webhook_verify(const ServerRequest *request, const Credential *secret) {
-    AUTO_ARENA Arena arena = {0};
-    const char *key = NULL;
+    AUTO_ARENA Arena arena = {};
+    const char *key = nullptr;
     TRY(error_as(credential_read_text(&arena, secret, &key), ERROR_SYSTEM));
     if (text_is_empty(key))
         return error_new(ERROR_SYSTEM, "the webhook's secret is empty");
@@ -47,7 +48,7 @@ Error *webhook_verify(const ServerRequest *request, const Credential *secret) {
         const char *prefix = proofs[i].prefix;
         if (given && (prefix ? is_signature(given, prefix, key, request->body)
                              : equal_in_constant_time(given, key)))
-            return NULL;
+            return nullptr;
     }
     return error_new(ERROR_DENIED, "the signature or token is missing or wrong");
 }

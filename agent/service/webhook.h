@@ -6,4 +6,4 @@
 
 /* Accepts the proofs of GitHub, GitLab and Gitea (Forgejo's is the same). ERROR_DENIED if the
  * request has no right one; any other Error is about our own secret. */
-MUST_CHECK Error *webhook_verify(const ServerRequest *request, const Credential *secret);
+[[nodiscard]] Error *webhook_verify(const ServerRequest *request, const Credential *secret);

@@ -19,7 +19,7 @@ Error *child_run(const ChildOptions *options, ChildResult *out) {
     for (bool done = false; !error && !done;)
         error = collector_step(&collector, true, &done);
     *out = collector.result;
-    collector.result = (ChildResult){0};
+    collector.result = (ChildResult){};
     return error;
 }
 
@@ -31,5 +31,5 @@ Error *memory_file(const void *bytes, size_t length, int *out_descriptor) {
     lseek(file, 0, SEEK_SET);
     *out_descriptor = file;
     file = -1;
-    return NULL;
+    return nullptr;
 }

@@ -12,9 +12,9 @@ enum {
 
 /* Nothing here needs to outlive the call that takes it. */
 typedef struct {
-    const char *const *argv;        /* Ends with NULL. */
+    const char *const *argv;        /* Ends with nullptr. */
     const char *program;            /* Default: argv[0], looked up in our PATH if it has no "/". */
-    const char *const *environment; /* "NAME=value", ending with NULL; NULL: our own. */
+    const char *const *environment; /* "NAME=value", ending with nullptr; nullptr: our own. */
     const char *folder;             /* Default: our own. */
     const void *input;              /* For stdin, which is a file in memory. */
     size_t input_length;
@@ -37,7 +37,7 @@ void child_result_clear(ChildResult *result);
 /* Blocks, so it is for workers and syncctl. The caller clears `out`, after an Error too.
  * Errors: the program is missing or died of a signal (ERROR_SYSTEM), ran out of time
  * (ERROR_TRANSIENT) or printed too much (ERROR_INVALID). */
-MUST_CHECK Error *child_run(const ChildOptions *options, ChildResult *out);
+[[nodiscard]] Error *child_run(const ChildOptions *options, ChildResult *out);
 
 typedef struct Child Child;
 /* Owns `error`, which is as for child_run(). It borrows `result`, but may take its buffers.
@@ -48,9 +48,9 @@ typedef void ChildCallback(void *context, Error *error, ChildResult *result);
 Child *child_start(const ChildOptions *options, ChildCallback *callback, void *context);
 /* Gives it another callback, and a timeout that counts from now. */
 void child_hand_over(Child *child, uint64_t timeout, ChildCallback *callback, void *context);
-/* Kills it; the callback is not called. NULL is accepted. */
+/* Kills it; the callback is not called. nullptr is accepted. */
 void child_cancel(Child *child);
 
 /* A file in memory with these bytes, for a program that wants a secret or a second input as a
  * file: pass it in `descriptors` and name it /dev/fd/3. The caller closes it. */
-MUST_CHECK Error *memory_file(const void *bytes, size_t length, int *out_descriptor);
+[[nodiscard]] Error *memory_file(const void *bytes, size_t length, int *out_descriptor);

@@ -32,7 +32,7 @@ void child_hand_over(Child *child, uint64_t timeout, ChildCallback *callback, vo
 
 static void finish(Child *child, Error *error) {
     AUTO_CHILD_RESULT ChildResult result = child->collector.result;
-    child->collector.result = (ChildResult){0};
+    child->collector.result = (ChildResult){};
     ChildCallback *callback = child->callback;
     void *context = child->context;
     child_cancel(child);
@@ -44,8 +44,8 @@ static void on_start_failed(void *context) {
     finish(child, TAKE(child->start_error));
 }
 
-static int on_ready(UNUSED sd_event_source *source, UNUSED int descriptor, UNUSED uint32_t events,
-                    void *context) {
+static int on_ready([[maybe_unused]] sd_event_source *source, [[maybe_unused]] int descriptor,
+                    [[maybe_unused]] uint32_t events, void *context) {
     Child *child = context;
     bool done = false;
     Error *error = collector_step(&child->collector, false, &done);

@@ -26,7 +26,7 @@ static bool watch(const Collector *collector, int descriptor) {
 }
 
 static void unwatch(const Collector *collector, int *descriptor) {
-    epoll_ctl(collector->events, EPOLL_CTL_DEL, *descriptor, NULL);
+    epoll_ctl(collector->events, EPOLL_CTL_DEL, *descriptor, nullptr);
     close_descriptor(descriptor);
 }
 
@@ -44,7 +44,7 @@ static void restart_deadline(const Collector *collector) {
         .it_value.tv_sec = (time_t)(collector->timeout / SECONDS),
         .it_value.tv_nsec = (long)(collector->timeout % SECONDS * 1000),
     };
-    timerfd_settime(collector->deadline, 0, &delay, NULL);
+    timerfd_settime(collector->deadline, 0, &delay, nullptr);
 }
 
 void collector_set_timeout(Collector *collector, uint64_t timeout) {
@@ -78,7 +78,7 @@ Error *collector_start(Collector *collector, const ChildOptions *options) {
     collector->exit = (int)syscall(SYS_pidfd_open, collector->pid, 0);
     if (collector->exit >= 0 && !watch(collector, collector->exit))
         return error_from_errno("cannot watch %s", collector->name);
-    return NULL;
+    return nullptr;
 }
 
 /* Reads once, keeping at most `limit` bytes in all. Returns whether anything came. */
@@ -110,7 +110,7 @@ static Error *read_pipes(Collector *collector, bool to_the_end) {
         if (read_pipe(collector, &collector->messages, &result->messages, MESSAGE_LIMIT))
             more = more || result->messages.length < MESSAGE_LIMIT;
     } while (more && to_the_end);
-    return NULL;
+    return nullptr;
 }
 
 static Error *finish(Collector *collector) {
@@ -120,7 +120,7 @@ static Error *finish(Collector *collector) {
     if (WIFSIGNALED(status))
         return error_new(ERROR_SYSTEM, "%s died: %s", collector->name, strsignal(WTERMSIG(status)));
     collector->result.status = WEXITSTATUS(status);
-    return NULL;
+    return nullptr;
 }
 
 Error *collector_step(Collector *collector, bool block, bool *out_done) {
@@ -143,7 +143,7 @@ Error *collector_step(Collector *collector, bool block, bool *out_done) {
     if (late && !renewed)
         return error_new(ERROR_TRANSIENT, "%s timed out after %g s", collector->name,
                          (double)collector->timeout / SECONDS);
-    return NULL;
+    return nullptr;
 }
 
 void collector_clear(Collector *collector) {

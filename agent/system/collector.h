@@ -20,9 +20,9 @@ typedef struct {
 } Collector;
 
 /* The caller clears the collector, after an Error too. */
-MUST_CHECK Error *collector_start(Collector *collector, const ChildOptions *options);
+[[nodiscard]] Error *collector_start(Collector *collector, const ChildOptions *options);
 /* Takes in what is ready, waiting for it if `block`. Sets *out_done when the child has ended. */
-MUST_CHECK Error *collector_step(Collector *collector, bool block, bool *out_done);
+[[nodiscard]] Error *collector_step(Collector *collector, bool block, bool *out_done);
 void collector_set_timeout(Collector *collector, uint64_t timeout);
 /* Kills the child if it is still running. */
 void collector_clear(Collector *collector);

@@ -18,7 +18,7 @@ Error *descriptor_read(int descriptor, size_t limit, Buffer *out) {
     for (;;) {
         ssize_t count = read(descriptor, buffer_reserve(out, READ_SIZE), READ_SIZE);
         if (count == 0)
-            return NULL;
+            return nullptr;
         if (count < 0 && errno == EINTR)
             continue;
         if (count < 0)
@@ -37,7 +37,7 @@ Error *descriptor_write(int descriptor, const void *bytes, size_t length) {
         if (count > 0)
             done += (size_t)count;
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *file_read(const char *path, size_t limit, Buffer *out) {
@@ -52,7 +52,7 @@ static Error *write_durably(const char *path, const void *bytes, size_t length, 
     if (file < 0)
         return error_from_errno("cannot create %s", path);
     TRY(error_wrap(descriptor_write(file, bytes, length), "%s", path));
-    return fsync(file) < 0 ? error_from_errno("cannot flush %s", path) : NULL;
+    return fsync(file) < 0 ? error_from_errno("cannot flush %s", path) : nullptr;
 }
 
 Error *file_replace(const char *path, const void *bytes, size_t length, mode_t mode) {
@@ -67,28 +67,28 @@ Error *file_replace(const char *path, const void *bytes, size_t length, mode_t m
     AUTO_CLOSE int folder = open(dirname(draft), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0 || fsync(folder) < 0)
         return error_from_errno("cannot flush the folder of %s", path);
-    return NULL;
+    return nullptr;
 }
 
 Error *folder_make(const char *path, mode_t mode) {
     if (mkdir(path, mode) == 0 || errno == EEXIST)
-        return NULL;
+        return nullptr;
     if (errno == ENOENT && *path) {
         AUTO_FREE char *copy = must_strdup(path);
         TRY(folder_make(dirname(copy), mode));
         if (mkdir(path, mode) == 0 || errno == EEXIST)
-            return NULL;
+            return nullptr;
     }
     return error_from_errno("cannot make the folder %s", path);
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *facts, UNUSED int type,
-                        UNUSED struct FTW *place) {
+static int remove_entry(const char *path, [[maybe_unused]] const struct stat *facts,
+                        [[maybe_unused]] int type, [[maybe_unused]] struct FTW *place) {
     return remove(path);
 }
 
 Error *folder_remove(const char *path) {
     if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) < 0 && errno != ENOENT)
         return error_from_errno("cannot remove %s", path);
-    return NULL;
+    return nullptr;
 }

@@ -7,14 +7,14 @@
 #include "transform/base/error.h"
 
 /* Appends the file to `out`. A file over `limit` bytes is refused. */
-MUST_CHECK Error *file_read(const char *path, size_t limit, Buffer *out);
+[[nodiscard]] Error *file_read(const char *path, size_t limit, Buffer *out);
 /* Replaces the file, so that after a power cut it holds either the old or the new bytes. */
-MUST_CHECK Error *file_replace(const char *path, const void *bytes, size_t length, mode_t mode);
+[[nodiscard]] Error *file_replace(const char *path, const void *bytes, size_t length, mode_t mode);
 /* Writes everything to a blocking descriptor. */
-MUST_CHECK Error *descriptor_write(int descriptor, const void *bytes, size_t length);
+[[nodiscard]] Error *descriptor_write(int descriptor, const void *bytes, size_t length);
 /* Appends all that a blocking descriptor gives, up to `limit` bytes. */
-MUST_CHECK Error *descriptor_read(int descriptor, size_t limit, Buffer *out);
+[[nodiscard]] Error *descriptor_read(int descriptor, size_t limit, Buffer *out);
 /* Makes the folder and any missing parents. */
-MUST_CHECK Error *folder_make(const char *path, mode_t mode);
+[[nodiscard]] Error *folder_make(const char *path, mode_t mode);
 /* Removes a folder with its contents, following no link. An absent one is no error. */
-MUST_CHECK Error *folder_remove(const char *path);
+[[nodiscard]] Error *folder_remove(const char *path);

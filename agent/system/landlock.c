@@ -25,7 +25,7 @@ typedef struct {
      ACCESS_TRUNCATE)
 
 static long kernel_version(void) {
-    return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
 bool landlock_is_available(void) {
@@ -45,13 +45,13 @@ static Error *allow(int ruleset, const Vector *paths, uint64_t access) {
         if (syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0)
             return error_from_errno("cannot let the sandbox reach %s", path);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *landlock_confine(const Confinement *confinement) {
     long version = kernel_version();
     if (version < 1)
-        return NULL;
+        return nullptr;
     RulesetAttributes handled = {
         .files = (ACCESS_REFER - 1) | (version >= 2 ? ACCESS_REFER : 0) |
                  (version >= 3 ? ACCESS_TRUNCATE : 0),
@@ -67,5 +67,5 @@ Error *landlock_confine(const Confinement *confinement) {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
         syscall(SYS_landlock_restrict_self, ruleset, 0) != 0)
         return error_from_errno("cannot enter the sandbox");
-    return NULL;
+    return nullptr;
 }

@@ -15,4 +15,4 @@ typedef struct {
 /* Whether the kernel has Landlock. */
 bool landlock_is_available(void);
 /* Cannot be undone. It does nothing on a kernel without Landlock. */
-MUST_CHECK Error *landlock_confine(const Confinement *confinement);
+[[nodiscard]] Error *landlock_confine(const Confinement *confinement);

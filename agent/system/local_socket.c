@@ -59,14 +59,14 @@ ssize_t local_socket_send(int socket, const void *bytes, size_t length, int file
     const struct msghdr message = {
         .msg_iov = &(struct iovec){(void *)bytes, length},
         .msg_iovlen = 1,
-        .msg_control = file < 0 ? NULL : &attachment,
+        .msg_control = file < 0 ? nullptr : &attachment,
         .msg_controllen = file < 0 ? 0 : CMSG_LEN(sizeof file),
     };
     return sendmsg(socket, &message, MSG_NOSIGNAL);
 }
 
 ssize_t local_socket_receive(int socket, void *bytes, size_t length, int *file) {
-    Attachment attachment = {0};
+    Attachment attachment = {};
     struct msghdr message = {
         .msg_iov = &(struct iovec){bytes, length},
         .msg_iovlen = 1,

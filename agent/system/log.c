@@ -32,7 +32,7 @@ static bool stderr_is_journal(void) {
 static bool send_to_journal(LogLevel level, const char *app, const char *text) {
     return access("/run/systemd/journal/socket", F_OK) == 0 &&
            sd_journal_send("MESSAGE=%s", text, "PRIORITY=%d", (int)level, "SYSLOG_IDENTIFIER=syncd",
-                           app ? "SYNCD_APP=%s" : NULL, app, NULL) >= 0;
+                           app ? "SYNCD_APP=%s" : nullptr, app, nullptr) >= 0;
 }
 
 static const char *label_of(LogLevel level) {
@@ -44,11 +44,11 @@ static const char *label_of(LogLevel level) {
 void log_message(LogLevel level, const char *app, const char *format, ...) {
     if (level > least_urgent)
         return;
-    AUTO_BUFFER Buffer message = {0};
+    AUTO_BUFFER Buffer message = {};
     if (app)
         buffer_format(&message, "%s: ", app);
     BUFFER_FORMAT_ARGUMENTS(&message, format);
-    AUTO_BUFFER Buffer line = {0};
+    AUTO_BUFFER Buffer line = {};
     text_append_printable(&line, message.data, message.length);
     if (!stderr_is_journal())
         fprintf(stderr, "syncd: %s%s\n", label_of(level), buffer_text(&line));

@@ -14,7 +14,7 @@ typedef enum {
 
 /* Messages less urgent than this are dropped. The default is LOG_LEVEL_INFO. */
 void log_set_level(LogLevel level);
-/* `app` names the app that the message is about, or is NULL. */
+/* `app` names the app that the message is about, or is nullptr. */
 void log_message(LogLevel level, const char *app, const char *format, ...) PRINTF_LIKE(3);
 
 #define log_error(app, ...) log_message(LOG_LEVEL_ERROR, app, __VA_ARGS__)

@@ -22,12 +22,12 @@ Error *become_owner_of(const char *folder) {
     /* A root that lacks the capability is in a container, and stays as it is. */
     if (geteuid() != 0 || stat(folder, &status) < 0 || status.st_uid == 0 ||
         prctl(PR_CAPBSET_READ, CAP_DAC_READ_SEARCH, 0, 0, 0) != 1)
-        return NULL;
+        return nullptr;
     int parent_death_signal = 0;
     prctl(PR_GET_PDEATHSIG, &parent_death_signal);
-    if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setgroups(0, NULL) < 0 ||
+    if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setgroups(0, nullptr) < 0 ||
         setgid(status.st_gid) < 0 || setuid(status.st_uid) < 0 || !keep_only_reading())
         return error_from_errno("cannot become the owner of %s", folder);
     prctl(PR_SET_PDEATHSIG, parent_death_signal); /* A change of user clears it. */
-    return NULL;
+    return nullptr;
 }

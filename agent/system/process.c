@@ -32,7 +32,7 @@ static size_t abandoned_count;
 
 static void reap_abandoned(void) {
     for (size_t i = abandoned_count; i-- > 0;)
-        if (waitpid(abandoned[i], NULL, WNOHANG) != 0)
+        if (waitpid(abandoned[i], nullptr, WNOHANG) != 0)
             abandoned[i] = abandoned[--abandoned_count];
 }
 
@@ -59,18 +59,18 @@ char *process_find_program(const char *name) {
         return must_strdup(name);
     const char *path = getenv("PATH");
     AUTO_FREE char *folders = must_strdup(path ? path : default_path);
-    char *rest = NULL;
+    char *rest = nullptr;
     for (char *folder = strtok_r(folders, ":", &rest); folder;
-         folder = strtok_r(NULL, ":", &rest)) {
+         folder = strtok_r(nullptr, ":", &rest)) {
         AUTO_FREE char *candidate = must_format("%s/%s", folder, name);
         if (folder[0] == '/' && access(candidate, X_OK) == 0)
             return TAKE(candidate);
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *process_find_syncd(Arena *arena) {
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = realpath("/proc/self/exe", nullptr);
     if (!self)
         return "syncd";
     *strrchr(self, '/') = '\0';
@@ -97,15 +97,16 @@ static bool arrange_descriptors(Launch *launch) {
 static void reset_signals(void) {
     const struct sigaction standard = {.sa_handler = SIG_DFL};
     for (int number = 1; number <= SIGSYS; number++)
-        sigaction(number, &standard, NULL);
+        sigaction(number, &standard, nullptr);
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
 /* Not instrumented: the sanitizer's marks would stay behind on the parent's stack. */
 __attribute__((noinline, no_sanitize_address)) static pid_t fork_and_exec(Launch *launch) {
-    // NOLINTBEGIN(clang-analyzer-*fork): posix_spawn() cannot tie a child's life to its parent's.
+    /* posix_spawn() cannot tie a child's life to its parent's. */
+    // NOLINTBEGIN(clang-analyzer-*fork, bugprone-unsafe-functions)
     pid_t pid = vfork();
     if (pid != 0)
         return pid;
@@ -119,7 +120,7 @@ __attribute__((noinline, no_sanitize_address)) static pid_t fork_and_exec(Launch
     }
     launch->failure = errno;
     _exit(EXEC_FAILED);
-    // NOLINTEND(clang-analyzer-*fork)
+    // NOLINTEND(clang-analyzer-*fork, bugprone-unsafe-functions)
 }
 
 Error *process_spawn(const ChildOptions *options, const int standard[3], pid_t *out_pid) {
@@ -142,13 +143,13 @@ Error *process_spawn(const ChildOptions *options, const int standard[3], pid_t *
     sigprocmask(SIG_SETMASK, &all, &before);
     pid_t pid = fork_and_exec(&launch);
     int failure = pid < 0 ? errno : launch.failure;
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
 
     if (failure == 0) {
         *out_pid = pid;
-        return NULL;
+        return nullptr;
     }
     if (pid > 0)
-        waitpid(pid, NULL, 0);
+        waitpid(pid, nullptr, 0);
     return error_new(ERROR_SYSTEM, "cannot run %s: %s", name, strerror(failure));
 }

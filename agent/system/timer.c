@@ -25,7 +25,7 @@ uint64_t monotonic_now(void) {
 const char *boot_id(void) {
     static char text[SD_ID128_STRING_MAX];
     sd_id128_t id;
-    return sd_id128_get_boot(&id) < 0 ? NULL : sd_id128_to_string(id, text);
+    return sd_id128_get_boot(&id) < 0 ? nullptr : sd_id128_to_string(id, text);
 }
 
 uint64_t backoff_delay(unsigned attempt, uint64_t first, uint64_t longest) {
@@ -37,14 +37,14 @@ uint64_t backoff_delay(unsigned attempt, uint64_t first, uint64_t longest) {
     return delay / 2 + delay / 2 * arc4random_uniform(1024) / 1024;
 }
 
-static int on_due(UNUSED sd_event_source *source, void *context) {
+static int on_due([[maybe_unused]] sd_event_source *source, void *context) {
     Timer *timer = context;
     timer_stop(timer);
     timer->callback(timer->context);
     return 0;
 }
 
-static int on_time(sd_event_source *source, UNUSED uint64_t now, void *context) {
+static int on_time(sd_event_source *source, [[maybe_unused]] uint64_t now, void *context) {
     return on_due(source, context);
 }
 
@@ -65,5 +65,5 @@ void timer_stop(Timer *timer) {
 }
 
 bool timer_is_running(const Timer *timer) {
-    return timer->source != NULL;
+    return timer->source != nullptr;
 }

@@ -17,7 +17,7 @@ sd_event *event_loop(void);
 void event_loop_close(void);
 
 uint64_t monotonic_now(void);
-/* Monotonic instants compare only within one boot. NULL if the system does not name it. */
+/* Monotonic instants compare only within one boot. nullptr if the system does not name it. */
 const char *boot_id(void);
 /* The wait before retry number `attempt` (from 0): doubling from `first` up to `longest`, of
  * which the upper half is random, so that many sites do not return together. */
@@ -25,7 +25,7 @@ uint64_t backoff_delay(unsigned attempt, uint64_t first, uint64_t longest);
 
 typedef void TimerCallback(void *context);
 
-/* {0} is a stopped timer. It must not move, and is stopped before its memory is freed. */
+/* {} is a stopped timer. It must not move, and is stopped before its memory is freed. */
 typedef struct {
     sd_event_source *source;
     TimerCallback *callback;

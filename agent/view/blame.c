@@ -18,7 +18,7 @@ static const char *short_value(Page *page, const Node *holder) {
 /* The other managers, and whether the leaf is left at its live value. */
 static const char *remarks(Page *page, const Node *leaf) {
     const char *own = arena_format(&page->arena, MANAGER_PREFIX "%s", NODE_TEXT(leaf, "app"));
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     NODE_EACH (manager, node_find(leaf, "managers"))
         if (!text_equal(node_text(manager), own))
             buffer_format(&text, "%s%s", text.length ? ", " : "also managed by ",
@@ -89,8 +89,8 @@ static int compare_lines(const void *left, const void *right) {
 
 /* For a terminal: leaves that share an origin stand under one heading, by line number. */
 static void write_grouped(Page *page, const Node *leaves) {
-    Vector headings = {0};
-    Map groups = {0};
+    Vector headings = {};
+    Map groups = {};
     NODE_EACH (leaf, leaves) {
         const char *heading =
             arena_format(&page->arena, "%s (%s), app %s, commit %s", NODE_TEXT(leaf, "file"),

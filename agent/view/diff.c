@@ -30,7 +30,7 @@ bool diff_has_differences(const Node *diff) {
 }
 
 static Vector lines_of(Page *page, const Node *value) {
-    Vector lines = {0};
+    Vector lines = {};
     for (char *rest = arena_strdup(&page->arena, node_text(value)); rest;) {
         vector_push(&page->arena, &lines, strsep(&rest, "\n"));
     }
@@ -115,7 +115,7 @@ static void write_object(Page *page, const Node *object, const ActionLook *look)
 }
 
 static void write_objects(Page *page, const Node *objects) {
-    AUTO_BUFFER Buffer summary = {0};
+    AUTO_BUFFER Buffer summary = {};
     for (const ActionLook *look = actions; look < actions + ARRAY_LENGTH(actions); look++) {
         size_t count = 0;
         NODE_EACH (object, objects) {

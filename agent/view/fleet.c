@@ -16,7 +16,7 @@ static void add_site(Table *table, const Node *site) {
 
 /* The sites are in order of state, so equal states stand together. */
 static void write_totals(Page *page, const Node *sites) {
-    AUTO_BUFFER Buffer totals = {0};
+    AUTO_BUFFER Buffer totals = {};
     size_t count = 0;
     for (size_t at = 0; at < node_count(sites); at++) {
         const char *state = NODE_TEXT(node_at(sites, at), "state");

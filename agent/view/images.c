@@ -5,16 +5,16 @@
 #include "transform/edit/images.h"
 
 void image_list_add(Arena *arena, Node *document, const Node *object) {
-    Node *list = node_ensure(arena, document, "images", NODE_LIST, NULL);
-    AUTO_VECTOR Vector found = {0};
-    images_find(NULL, object, &found);
+    Node *list = node_ensure(arena, document, "images", NODE_LIST, nullptr);
+    AUTO_VECTOR Vector found = {};
+    images_find(nullptr, object, &found);
     VECTOR_EACH (const Node, node, &found) {
         const char *image = node_holds_secret(node) ? "(secret)" : node_text_or_empty(node);
         size_t place = 0;
         while (place < node_count(list) && strcmp(node_text(node_at(list, place)), image) < 0)
             place++;
         if (image[0] && strcmp(node_text_or_empty(node_at(list, place)), image) != 0)
-            node_insert(arena, list, place, node_new_string(arena, image, NULL));
+            node_insert(arena, list, place, node_new_string(arena, image, nullptr));
     }
 }
 

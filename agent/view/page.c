@@ -23,10 +23,10 @@ static const char *const style_codes[] = {
 };
 
 Page page_for(FILE *stream) {
-    Page page = {.now = time(NULL)};
+    Page page = {.now = time(nullptr)};
     if (!isatty(fileno(stream)))
         return page;
-    struct winsize size = {0};
+    struct winsize size = {};
     bool knows_size = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     page.width = knows_size ? size.ws_col : DEFAULT_WIDTH;
     page.colour = text_is_empty(getenv("NO_COLOR")) && !text_equal(getenv("TERM"), "dumb");
@@ -48,7 +48,7 @@ static void append_styled(Page *page, Style style, const char *text, size_t leng
 }
 
 void page_write(Page *page, Style style, const char *format, ...) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     BUFFER_FORMAT_ARGUMENTS(&text, format);
     append_styled(page, style, buffer_text(&text), text.length);
 }
@@ -59,7 +59,7 @@ static size_t character_columns(uint32_t character) {
     if (isascii((int)character))
         return 1;
     if (!unicode)
-        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     locale_t before = uselocale(unicode);
     int columns = wcwidth((wchar_t)character);
     uselocale(before);
@@ -128,16 +128,16 @@ static void append_wrapped(Page *page, size_t indent, Style style, const char *l
 }
 
 void page_paragraph(Page *page, size_t indent, Style style, const char *format, ...) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     BUFFER_FORMAT_ARGUMENTS(&text, format);
-    AUTO_BUFFER Buffer safe = {0};
+    AUTO_BUFFER Buffer safe = {};
     text_append_printable(&safe, text.data, text.length);
     for (char *rest = safe.data; rest;)
         append_wrapped(page, indent, style, strsep(&rest, "\n"));
 }
 
 const char *page_one_line(Page *page, const char *text) {
-    AUTO_BUFFER Buffer safe = {0};
+    AUTO_BUFFER Buffer safe = {};
     text_append_printable(&safe, text, strlen(text));
     char *line = arena_strdup(&page->arena, buffer_text(&safe));
     for (char *gap = line; (gap = strpbrk(gap, "\n\t"));)

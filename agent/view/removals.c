@@ -9,7 +9,7 @@ static const char *label_of(Page *page, const Node *finding) {
 
 static void write_outcome(Page *page, const Node *document, const char *noun) {
     const Node *remaining = node_find(document, "remaining");
-    Map left = {0};
+    Map left = {};
     NODE_EACH (finding, remaining)
         map_put(&page->arena, &left, label_of(page, finding), finding);
     size_t done = 0;

@@ -39,10 +39,10 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 static Vector rows_as_tree(Arena *arena, const Node *apps) {
-    Map by_name = {0};
+    Map by_name = {};
     NODE_EACH (app, apps)
         map_put(arena, &by_name, NODE_TEXT(app, "name"), app);
-    Vector rows = {0};
+    Vector rows = {};
     NODE_EACH (app, apps)
         vector_push(arena, &rows, make_row(arena, &by_name, app));
     vector_sort(&rows, compare_rows);

@@ -24,7 +24,7 @@ Table table_new(Page *page, const char *const *headings) {
 }
 
 void table_cell(Table *table, Style style, const char *format, ...) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     BUFFER_FORMAT_ARGUMENTS(&text, format);
     Cell *cell = ARENA_NEW(&table->page->arena, Cell);
     cell->text = text.length > 0 ? page_one_line(table->page, text.data) : "-";

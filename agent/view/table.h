@@ -11,9 +11,9 @@ typedef struct {
     Vector cells; /* Row by row, the headings first. */
 } Table;
 
-/* `headings` ends with NULL. */
+/* `headings` ends with nullptr. */
 Table table_new(Page *page, const char *const *headings);
-#define TABLE(page, ...) table_new(page, (const char *const[]){__VA_ARGS__, NULL})
+#define TABLE(page, ...) table_new(page, (const char *const[]){__VA_ARGS__, nullptr})
 /* Fills the next cell; a full row starts the next one. Empty text shows as "-". */
 void table_cell(Table *table, Style style, const char *format, ...) PRINTF_LIKE(3);
 /* Writes it to the page. */

@@ -51,7 +51,7 @@ const char *short_span(Page *page, uint64_t seconds) {
 
 const char *relative_time(Page *page, const Node *time) {
     int64_t instant = node_int(time, 0);
-    struct tm parts = {0};
+    struct tm parts = {};
     if (strptime(node_text_or_empty(time), "%Y-%m-%dT%H:%M:%S", &parts))
         instant = timegm(&parts);
     if (instant <= 0)

@@ -36,9 +36,9 @@ static const char *own_folder(Arena *arena, const char *cache, const SourceConfi
 
 WorkerRequest bases_fetch_request(Arena *arena, const char *cache, const SourceConfig *source,
                                   const char *url) {
-    Node *body = NULL;
+    Node *body = nullptr;
     const WorkerRequest request =
-        fetch_wire_request(arena, "base", source ? source : &(SourceConfig){0}, &body);
+        fetch_wire_request(arena, "base", source ? source : &(SourceConfig){}, &body);
     node_put_bool(arena, body, "forPerson", !source);
     node_put_string(arena, body, "cache", own_folder(arena, cache, source));
     node_put_string(arena, body, "url", url);
@@ -53,7 +53,7 @@ static Error *check_allowed(const Bases *bases, Arena *arena, const char *url, B
     SourceConfig unused;
     return bases->source
                ? source_config_for_url(arena, bases->source, out_spec->repository, &unused)
-               : NULL;
+               : nullptr;
 }
 
 Error *bases_open(void *context, Arena *arena, const char *url, Source **out_source,
@@ -70,11 +70,11 @@ Error *bases_open(void *context, Arena *arena, const char *url, Source **out_sou
     *out_path = copy.path;
     *out_source = map_get(&bases->opened, copy.folder);
     if (*out_source)
-        return NULL;
+        return nullptr;
     TRY(source_open_folder(copy.folder, out_source));
     (*out_source)->name = copy.name;
     map_put(&bases->arena, &bases->opened, copy.folder, *out_source);
-    return NULL;
+    return nullptr;
 }
 
 static bool needs_renewal(const Bases *bases, const BaseSpec *spec, const BaseCopy *copy) {
@@ -83,7 +83,7 @@ static bool needs_renewal(const Bases *bases, const BaseSpec *spec, const BaseCo
         return false;
     struct stat facts;
     return text_starts_with(spec->repository, "file://") || stat(copy->folder, &facts) < 0 ||
-           llabs((long long)(time(NULL) - facts.st_mtime)) > RENEW_AFTER_SECONDS;
+           llabs((long long)(time(nullptr) - facts.st_mtime)) > RENEW_AFTER_SECONDS;
 }
 
 Error *bases_fetch_and_open(void *context, Arena *arena, const char *url, Source **out_source,
@@ -96,7 +96,7 @@ Error *bases_fetch_and_open(void *context, Arena *arena, const char *url, Source
         base_spec_find_copy(arena, own_folder(arena, bases->cache, bases->source), &spec, &copy);
     if (!is_cached || needs_renewal(bases, &spec, &copy)) {
         const WorkerRequest request = bases_fetch_request(arena, bases->cache, bases->source, url);
-        AUTO_BUFFER Buffer answer = {0};
+        AUTO_BUFFER Buffer answer = {};
         AUTO_ERROR Error *error = worker_call(&request, &answer);
         if (error && !(is_cached && error->kind == ERROR_TRANSIENT))
             return TAKE(error);
@@ -108,6 +108,6 @@ void bases_clear(Bases *bases) {
     MAP_EACH (slot, &bases->opened)
         source_free(slot->value);
     arena_free(&bases->arena);
-    bases->opened = (Map){0};
-    bases->missing = NULL;
+    bases->opened = (Map){};
+    bases->missing = nullptr;
 }

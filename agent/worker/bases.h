@@ -8,8 +8,8 @@
 
 /* Set the first two members, and clear it after the build. */
 typedef struct {
-    const char *cache; /* A folder that others may use too; NULL: the user's own cache. */
-    /* Whose content names the bases. NULL stands for a person at a terminal, whose own SSH keys
+    const char *cache; /* A folder that others may use too; nullptr: the user's own cache. */
+    /* Whose content names the bases. nullptr stands for a person at a terminal, whose own SSH keys
      * and local paths work. */
     const SourceConfig *source;
     const char *missing; /* The URL that bases_open() last failed to find. */
@@ -20,11 +20,11 @@ typedef struct {
 /* Both of these are a `fetch_remote` hook for kustomize_build(), with a Bases as the context. */
 
 /* Only reads. For a URL that is not in the cache, sets `missing` and gives an ERROR_TRANSIENT. */
-MUST_CHECK Error *bases_open(void *context, Arena *arena, const char *url, Source **out_source,
-                             const char **out_path);
+[[nodiscard]] Error *bases_open(void *context, Arena *arena, const char *url, Source **out_source,
+                                const char **out_path);
 /* For syncctl: fetches what is missing, and tries to renew a copy that is over an hour old. */
-MUST_CHECK Error *bases_fetch_and_open(void *context, Arena *arena, const char *url,
-                                       Source **out_source, const char **out_path);
+[[nodiscard]] Error *bases_fetch_and_open(void *context, Arena *arena, const char *url,
+                                          Source **out_source, const char **out_path);
 
 /* The work that puts a URL in the cache. Its answer is empty. The arena holds the request. */
 WorkerRequest bases_fetch_request(Arena *arena, const char *cache, const SourceConfig *source,

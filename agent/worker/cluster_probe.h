@@ -7,6 +7,6 @@
 
 /* It blocks. Gives {"server", "version", "reads", "writes"}; the last two say whether the
  * credentials allow that for every kind in every namespace. */
-MUST_CHECK Error *probe_cluster(Arena *arena, const ClusterConfig *cluster, Node **out_facts);
+[[nodiscard]] Error *probe_cluster(Arena *arena, const ClusterConfig *cluster, Node **out_facts);
 
 extern const WorkerType cluster_probe_worker;

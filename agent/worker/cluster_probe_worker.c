@@ -46,17 +46,17 @@ static Error *note_permission(Arena *arena, KubeClient *client, const char *verb
         .body = body,
         .body_length = strlen(body),
     };
-    Node *review = NULL;
+    Node *review = nullptr;
     TRY(ask(arena, client, &request, &review));
     node_put_bool(arena, facts, key, node_bool(NODE_GET(review, "status", "allowed"), false));
-    return NULL;
+    return nullptr;
 }
 
 static Error *gather_facts(Arena *arena, KubeClient *client, Node *facts) {
-    const Kubeconfig *kubeconfig = NULL;
+    const Kubeconfig *kubeconfig = nullptr;
     TRY(kube_client_config(client, &kubeconfig));
     node_put_string(arena, facts, "server", url_redact(arena, kubeconfig->server));
-    Node *version = NULL;
+    Node *version = nullptr;
     TRY(ask(arena, client, &(KubeRequest){.path = "/version"}, &version));
     node_put_string(arena, facts, "version", NODE_TEXT(version, "gitVersion"));
     TRY(note_permission(arena, client, "watch", facts, "reads"));
@@ -68,7 +68,7 @@ static Error *run_probe(Arena *arena, const Node *request, Buffer *answer) {
         .path = node_text(node_find(request, "kubeconfig")),
         .context = node_text(node_find(request, "context")),
     });
-    Node *facts = node_new(arena, NODE_MAP, NULL);
+    Node *facts = node_new(arena, NODE_MAP, nullptr);
     Error *error = gather_facts(arena, client, facts);
     kube_client_free(client);
     event_loop_close();

@@ -6,7 +6,7 @@
 #include "agent/worker/worker.h"
 
 typedef struct Fetch Fetch;
-/* Owns `error`, and borrows `result`, which is NULL after an error. The handle is gone by now.
+/* Owns `error`, and borrows `result`, which is nullptr after an error. The handle is gone by now.
  * ERROR_TRANSIENT: the source is unreachable. ERROR_DENIED: it refused our credentials.
  * ERROR_INVALID: we refused what it offers (a signature, a rewind, a cut bundle).
  * ERROR_NOT_FOUND: it lacks the ref. Messages hold no credentials. */
@@ -14,12 +14,12 @@ typedef void FetchCallback(void *context, Error *error, const FetchResult *resul
 
 /* A poll that finds nothing new writes nothing to disk. */
 Fetch *fetch_start(const FetchRequest *request, FetchCallback *callback, void *context);
-/* The callback is not called. NULL is accepted. */
+/* The callback is not called. nullptr is accepted. */
 void fetch_cancel(Fetch *fetch);
 
 /* For `syncctl check`: tests access to the source, and writes nothing. It blocks.
  * Appends one line that says what was found. */
-MUST_CHECK Error *fetch_check(const SourceConfig *source, Buffer *out_summary);
+[[nodiscard]] Error *fetch_check(const SourceConfig *source, Buffer *out_summary);
 
 #define REPORT_REF_PREFIX "refs/syncd/reports/"
 
@@ -29,5 +29,5 @@ Worker *fetch_push_report(const SourceConfig *source, const char *ref, const cha
                           WorkerCallback *callback, void *context);
 /* For `syncctl fleet`; it blocks. Makes a map from the name of each ref under the prefix, without
  * the prefix, to the text of its report, which is "" if it cannot be read. */
-MUST_CHECK Error *fetch_reports(Arena *arena, const SourceConfig *source, const char *prefix,
-                                Node **out_reports);
+[[nodiscard]] Error *fetch_reports(Arena *arena, const SourceConfig *source, const char *prefix,
+                                   Node **out_reports);

@@ -7,12 +7,12 @@
 
 static const char *const network_variables[] = {
     "http_proxy", "https_proxy",   "HTTPS_PROXY",  "all_proxy",     "ALL_PROXY", "no_proxy",
-    "NO_PROXY",   "SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK", NULL,
+    "NO_PROXY",   "SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK", nullptr,
 };
 
 WorkerRequest fetch_wire_request(Arena *arena, const char *name, const SourceConfig *source,
                                  Node **out_body) {
-    *out_body = node_new(arena, NODE_MAP, NULL);
+    *out_body = node_new(arena, NODE_MAP, nullptr);
     node_put(arena, *out_body, "source", source_config_to_node(arena, source));
     return (WorkerRequest){
         .name = name,
@@ -33,7 +33,7 @@ static void put_texts(Arena *arena, Node *map, const char *key, const Vector *te
 }
 
 static Vector get_texts(Arena *arena, const Node *map, const char *key) {
-    Vector texts = {0};
+    Vector texts = {};
     NODE_EACH (item, node_find(map, key))
         vector_push(arena, &texts, node_text_or_empty(item));
     return texts;
@@ -46,7 +46,7 @@ void fetch_request_to_node(Arena *arena, const FetchRequest *request, Node *body
     put_texts(arena, body, "keep", &request->keep);
     node_put_bool(arena, body, "damaged", request->damaged);
     node_put_bool(arena, body, "dry", request->dry);
-    node_put_bool(arena, body, "bundle", request->bundle != NULL);
+    node_put_bool(arena, body, "bundle", request->bundle != nullptr);
     node_put_string(arena, body, "bundleName", request->bundle_name);
     node_put_string(arena, body, "revision", request->revision);
     node_put_bool(arena, body, "onlyReached", request->only_reached);
@@ -64,7 +64,7 @@ FetchRequest fetch_request_from_node(Arena *arena, const Node *body) {
         .keep = get_texts(arena, body, "keep"),
         .damaged = node_bool(node_find(body, "damaged"), false),
         .dry = node_bool(node_find(body, "dry"), false),
-        .bundle = node_bool(node_find(body, "bundle"), false) ? &bundle : NULL,
+        .bundle = node_bool(node_find(body, "bundle"), false) ? &bundle : nullptr,
         .bundle_name = node_text(node_find(body, "bundleName")),
         .revision = node_text(node_find(body, "revision")),
         .only_reached = node_bool(node_find(body, "onlyReached"), false),
@@ -72,7 +72,7 @@ FetchRequest fetch_request_from_node(Arena *arena, const Node *body) {
 }
 
 Node *fetch_result_to_node(Arena *arena, const FetchResult *result) {
-    Node *node = node_new(arena, NODE_MAP, NULL);
+    Node *node = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, node, "commit", result->commit);
     node_put_string(arena, node, "subject", result->subject);
     node_put_string(arena, node, "ref", result->ref);

@@ -6,16 +6,16 @@
 
 static Error *run_fetch(Arena *arena, const Node *body, Buffer *answer) {
     const FetchRequest request = fetch_request_from_node(arena, body);
-    FetchResult result = {0};
+    FetchResult result = {};
     TRY(source_update(arena, &request, &result));
     json_write(answer, fetch_result_to_node(arena, &result), 0);
-    return NULL;
+    return nullptr;
 }
 
-static Error *run_base(Arena *arena, const Node *body, UNUSED Buffer *answer) {
+static Error *run_base(Arena *arena, const Node *body, [[maybe_unused]] Buffer *answer) {
     const SourceConfig source = fetch_wire_source(body);
     bool is_for_person = node_bool(node_find(body, "forPerson"), false);
-    return base_fetch(arena, is_for_person ? NULL : &source, NODE_TEXT(body, "cache"),
+    return base_fetch(arena, is_for_person ? nullptr : &source, NODE_TEXT(body, "cache"),
                       NODE_TEXT(body, "url"));
 }
 
@@ -24,17 +24,17 @@ static Error *run_probe(Arena *arena, const Node *body, Buffer *answer) {
     return source_probe(arena, &source, answer);
 }
 
-static Error *run_push_report(Arena *arena, const Node *body, UNUSED Buffer *answer) {
+static Error *run_push_report(Arena *arena, const Node *body, [[maybe_unused]] Buffer *answer) {
     const SourceConfig source = fetch_wire_source(body);
     return report_push(arena, &source, NODE_TEXT(body, "ref"), NODE_TEXT(body, "report"));
 }
 
 static Error *run_read_reports(Arena *arena, const Node *body, Buffer *answer) {
     const SourceConfig source = fetch_wire_source(body);
-    Node *reports = NULL;
+    Node *reports = nullptr;
     TRY(reports_fetch(arena, &source, NODE_TEXT(body, "prefix"), &reports));
     json_write(answer, reports, 0);
-    return NULL;
+    return nullptr;
 }
 
 const WorkerType fetch_worker = {"fetch", run_fetch};

@@ -47,7 +47,7 @@ static void on_ended(void *context, Error *error, ChildResult *result) {
     WorkerCallback *callback = worker->callback;
     void *callback_context = worker->context;
     error = wire_read_answer(worker->name, error, result);
-    worker->child = NULL;
+    worker->child = nullptr;
     worker_cancel(worker);
     callback(callback_context, error, &result->output);
 }
@@ -57,9 +57,10 @@ void worker_drop_spare(void) {
     close_descriptor(&spare_socket);
 }
 
-static void on_spare_unused(UNUSED void *context, Error *error, UNUSED ChildResult *result) {
+static void on_spare_unused([[maybe_unused]] void *context, Error *error,
+                            [[maybe_unused]] ChildResult *result) {
     error_free(error);
-    spare = NULL;
+    spare = nullptr;
     worker_drop_spare();
 }
 
@@ -69,24 +70,24 @@ void worker_prepare_spare(void) {
         return;
     spare_socket = ends[0];
     AUTO_CLOSE int theirs = ends[1];
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const WorkerRequest request = {.name = SPARE_NAME,
-                                   .body = node_new(&arena, NODE_MAP, NULL),
+                                   .body = node_new(&arena, NODE_MAP, nullptr),
                                    .timeout = SPARE_LIFE,
                                    .descriptor = &theirs};
     const ChildOptions options = wire_child_options(&arena, &request);
-    spare = child_start(&options, on_spare_unused, NULL);
+    spare = child_start(&options, on_spare_unused, nullptr);
 }
 
-/* NULL if there is none for this worker. */
+/* nullptr if there is none for this worker. */
 static Child *employ_spare(Worker *worker) {
     if (!spare || !worker->suits_spare)
-        return NULL;
+        return nullptr;
     AUTO_CLOSE int request = -1;
     AUTO_ERROR Error *error =
         memory_file(worker->options.input, worker->options.input_length, &request);
     if (error || local_socket_send(spare_socket, worker->name, strlen(worker->name), request) < 0)
-        return NULL;
+        return nullptr;
     close_descriptor(&spare_socket);
     child_hand_over(spare, worker->options.timeout, on_ended, worker);
     return TAKE(spare);
@@ -95,11 +96,11 @@ static Child *employ_spare(Worker *worker) {
 static void start_next(const char *name) {
     size_t running = 0;
     size_t fresh = 0;
-    Worker *next = NULL;
+    Worker *next = nullptr;
     VECTOR_EACH (Worker, worker, &workers) {
         if (!text_equal(worker->name, name))
             continue;
-        running += worker->child != NULL;
+        running += worker->child != nullptr;
         fresh += timer_is_running(&worker->fresh);
         if (!worker->child && !next)
             next = worker;
@@ -121,7 +122,7 @@ Worker *worker_start(const WorkerRequest *request, WorkerCallback *callback, voi
     worker->suits_spare = !request->variables && !request->descriptor;
     worker->callback = callback;
     worker->context = context;
-    vector_push(NULL, &workers, worker);
+    vector_push(nullptr, &workers, worker);
     start_next(worker->name);
     return worker;
 }

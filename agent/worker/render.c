@@ -9,7 +9,7 @@
 
 /* The jobs that may be unchanged at one commit of one mirror. */
 typedef struct {
-    Vector jobs; /* NULL in the place of a job that has left. */
+    Vector jobs; /* nullptr in the place of a job that has left. */
     Timer gathering;
     Worker *worker;
 } Batch;
@@ -28,7 +28,7 @@ static RenderJob *first_job(const Batch *batch) {
     VECTOR_EACH (RenderJob, job, &batch->jobs)
         if (job)
             return job;
-    return NULL;
+    return nullptr;
 }
 
 static void stop_gathering(Batch *batch) {
@@ -52,7 +52,7 @@ static void leave_batch(RenderJob *job) {
         return;
     for (size_t i = 0; i < batch->jobs.count; i++)
         if (batch->jobs.items[i] == job)
-            batch->jobs.items[i] = NULL;
+            batch->jobs.items[i] = nullptr;
     if (!first_job(batch) && (batch->worker || timer_is_running(&batch->gathering)))
         batch_free(batch);
 }
@@ -75,18 +75,18 @@ static void finish(RenderJob *job, Error *error, Rendering *rendering) {
 
 static void start_render(RenderJob *job);
 
-static void on_fetched(void *context, Error *error, UNUSED Buffer *answer) {
+static void on_fetched(void *context, Error *error, [[maybe_unused]] Buffer *answer) {
     RenderJob *job = context;
-    job->worker = NULL;
+    job->worker = nullptr;
     if (error)
-        finish(job, error, NULL);
+        finish(job, error, nullptr);
     else
         start_render(job);
 }
 
 static void take_answer(RenderJob *job, Bytes answer) {
-    Rendering *rendering = NULL;
-    WorkerRequest fetch = {0};
+    Rendering *rendering = nullptr;
+    WorkerRequest fetch = {};
     Error *error = render_ticket_read(&job->ticket, answer, &rendering, &fetch);
     if (error || rendering)
         finish(job, error, rendering);
@@ -96,9 +96,9 @@ static void take_answer(RenderJob *job, Bytes answer) {
 
 static void on_rendered(void *context, Error *error, Buffer *answer) {
     RenderJob *job = context;
-    job->worker = NULL;
+    job->worker = nullptr;
     if (error)
-        finish(job, error, NULL);
+        finish(job, error, nullptr);
     else
         take_answer(job, buffer_bytes(answer));
 }
@@ -126,25 +126,25 @@ static void hand_out(Batch *batch, Bytes answers) {
 
 static void on_compared(void *context, Error *error, Buffer *answer) {
     Batch *batch = context;
-    batch->worker = NULL;
+    batch->worker = nullptr;
     hand_out(batch, error ? (Bytes){"", 0} : buffer_bytes(answer));
     error_free(error);
 }
 
 static void on_gathered(void *context) {
     static const char *const compared_keys[] = {"source",         "mirror", "commit",
-                                                "previousCommit", "inputs", NULL};
+                                                "previousCommit", "inputs", nullptr};
     Batch *batch = context;
     stop_gathering(batch);
-    while (vector_remove(&batch->jobs, NULL))
+    while (vector_remove(&batch->jobs, nullptr))
         continue;
     /* The render worker compares too, so for one job another worker would only add delay. */
     if (batch->jobs.count == 1) {
         hand_out(batch, (Bytes){"", 0});
         return;
     }
-    AUTO_ARENA Arena arena = {0};
-    Node *body = node_new(&arena, NODE_MAP, NULL);
+    AUTO_ARENA Arena arena = {};
+    Node *body = node_new(&arena, NODE_MAP, nullptr);
     VECTOR_EACH (const RenderJob, job, &batch->jobs) {
         Node *app = node_append_map(&arena, node_put_list(&arena, body, "apps"));
         NODE_EACH (value, job->ticket.body)
@@ -169,7 +169,7 @@ static Batch *batch_for(const RenderJob *job) {
         if (read_the_same(first_job(batch), job))
             return batch;
     Batch *batch = NEW(Batch);
-    vector_push(NULL, &gathering_batches, batch);
+    vector_push(nullptr, &gathering_batches, batch);
     timer_start(&batch->gathering, 0, on_gathered, batch);
     return batch;
 }
@@ -181,7 +181,7 @@ RenderJob *render_start(const RenderRequest *request, RenderCallback *callback, 
     render_ticket_make(&job->ticket, request);
     if (node_find(job->ticket.body, "inputs")) {
         job->batch = batch_for(job);
-        vector_push(NULL, &job->batch->jobs, job);
+        vector_push(nullptr, &job->batch->jobs, job);
     } else {
         start_render(job);
     }

@@ -8,7 +8,7 @@
 /* What a render read and decrypted, which spares the next one that work. It holds secrets, so it
  * stays in memory. It is small, and apart from the Rendering so that it can outlive it. */
 typedef struct RenderMemo RenderMemo;
-/* Frees *memo, which may be NULL, and sets it to NULL. */
+/* Frees *memo, which may be nullptr, and sets it to nullptr. */
 void render_memo_free(RenderMemo **memo);
 
 /* Nothing here needs to outlive the call that takes it. */
@@ -17,14 +17,15 @@ typedef struct {
     const SourceConfig *source;
     const char *mirror; /* The source's mirror, */
     const char *commit;
-    const char *folder;          /* or a folder that stands for the source's root. */
-    const char *previous_commit; /* The last one synced, or NULL; bounds the search for trailers. */
-    const char *cache;           /* A folder for remote bases and charts, made when needed. */
-    const Node *site_variables;  /* Config.variables */
-    /* What the app reads from the cluster; NULL if it reads nothing. */
+    const char *folder; /* or a folder that stands for the source's root. */
+    const char
+        *previous_commit; /* The last one synced, or nullptr; bounds the search for trailers. */
+    const char *cache;    /* A folder for remote bases and charts, made when needed. */
+    const Node *site_variables; /* Config.variables */
+    /* What the app reads from the cluster; nullptr if it reads nothing. */
     const Node *variables; /* A map from `substituteFrom`, with NODE_SECRET on secret values. */
     const char *age_keys;  /* From `decryption.secretRef`. */
-    /* From an earlier render of this app, or NULL. It notices changes to all of the above. */
+    /* From an earlier render of this app, or nullptr. It notices changes to all of the above. */
     const RenderMemo *memo;
     bool need_objects; /* Never answer `unchanged`: the caller no longer has the objects. */
 } RenderRequest;
@@ -45,12 +46,12 @@ typedef struct {
     RenderMemo *memo;  /* Freed with the Rendering, unless the caller takes it. */
 } Rendering;
 
-/* Frees *rendering, which may be NULL, and sets it to NULL. */
+/* Frees *rendering, which may be nullptr, and sets it to nullptr. */
 void rendering_free(Rendering **rendering);
 #define AUTO_RENDERING CLEANUP(rendering_free)
 
 typedef struct RenderJob RenderJob;
-/* Owns `error` or `rendering`; the other is NULL. The handle is gone by now.
+/* Owns `error` or `rendering`; the other is nullptr. The handle is gone by now.
  * ERROR_INVALID: the commit is at fault, as when the path is missing. ERROR_CORRUPT: the mirror is
  * damaged. Any other kind may pass. Messages hold no secrets. */
 typedef void RenderCallback(void *context, Error *error, Rendering *rendering);
@@ -58,8 +59,8 @@ typedef void RenderCallback(void *context, Error *error, Rendering *rendering);
 /* Requests with memos that are started in one turn of the loop share one worker, which finds the
  * apps that the commit leaves unchanged. */
 RenderJob *render_start(const RenderRequest *request, RenderCallback *callback, void *context);
-/* The callback is not called. NULL is accepted. */
+/* The callback is not called. nullptr is accepted. */
 void render_cancel(RenderJob *job);
 
 /* The blocking form, for a program with no event loop. */
-MUST_CHECK Error *render_call(const RenderRequest *request, Rendering **out_rendering);
+[[nodiscard]] Error *render_call(const RenderRequest *request, Rendering **out_rendering);

@@ -18,7 +18,7 @@
 static const char *const rendered_keys[] = {
     "targetNamespace", "namePrefix",     "nameSuffix", "patches",
     "images",          "components",     "postBuild",  "ignoreMissingComponents",
-    "buildMetadata",   "commonMetadata", NULL,
+    "buildMetadata",   "commonMetadata", nullptr,
 };
 
 static void put_parcel(Arena *arena, Node *body, const char *key, const Node *node) {
@@ -36,7 +36,7 @@ static void put_app(Arena *arena, Node *body, const AppConfig *app) {
     node_put_bool(arena, body, "decrypts", app->decryption.enabled);
     node_put_string(arena, body, "keyFile", app->decryption.age_key.file);
     node_put_string(arena, body, "sourceIgnore", app->source_ignore);
-    Node *definition = node_new(arena, NODE_MAP, NULL);
+    Node *definition = node_new(arena, NODE_MAP, nullptr);
     NODE_EACH (value, app->definition)
         if (text_in(value->key, rendered_keys))
             node_put(arena, definition, value->key, node_clone(arena, value));
@@ -68,12 +68,12 @@ static Node *settings_to_node(Arena *arena, const RenderRequest *request) {
     const SourceConfig *source = request->source;
     SourceConfig harmless = {
         .name = source->name,
-        .url = source->url ? url_redact(arena, source->url) : NULL,
+        .url = source->url ? url_redact(arena, source->url) : nullptr,
         .skip_submodules = source->skip_submodules,
         .refuse_remote_bases = source->refuse_remote_bases,
         .untrusted = source->untrusted,
     };
-    Node *body = node_new(arena, NODE_MAP, NULL);
+    Node *body = node_new(arena, NODE_MAP, nullptr);
     put_app(arena, body, request->app);
     node_put(arena, body, "source", source_config_to_node(arena, &harmless));
     node_put_string(arena, body, "mirror", request->mirror);
@@ -103,7 +103,7 @@ RenderRequest render_request_from_node(Arena *arena, const Node *body) {
 }
 
 static void put_memo(RenderTicket *ticket, const char *key, const Buffer *bytes) {
-    AUTO_BUFFER Buffer encoded = {0};
+    AUTO_BUFFER Buffer encoded = {};
     base64_encode(&encoded, buffer_text(bytes), bytes->length);
     if (bytes->length > 0)
         node_put_string(&ticket->arena, ticket->body, key, encoded.data);
@@ -111,7 +111,7 @@ static void put_memo(RenderTicket *ticket, const char *key, const Buffer *bytes)
 
 Bytes render_request_memo(Arena *arena, const Node *body, const char *key) {
     const Node *encoded = node_find(body, key);
-    AUTO_BUFFER Buffer bytes = {0};
+    AUTO_BUFFER Buffer bytes = {};
     if (!encoded || !base64_decode(&bytes, encoded->text, encoded->length))
         return (Bytes){"", 0};
     return (Bytes){arena_copy(arena, buffer_text(&bytes), bytes.length), bytes.length};
@@ -157,10 +157,10 @@ static Error *unpack_objects(const RenderTicket *ticket, Unpacker *in, Rendering
     unpack_buffer(in, &rendering->memo->results);
     rendering->skipped_flux = unpack_number(in);
     unpack_texts(arena, in, &rendering->warnings);
-    Vector documents = {0};
+    Vector documents = {};
     unpack_texts(arena, in, &documents);
     VECTOR_EACH (const char, text, &documents) {
-        Node *parcel = NULL;
+        Node *parcel = nullptr;
         TRY(json_parse(arena, text, strlen(text), &parcel));
         vector_push(arena, &rendering->documents, parcel_unwrap(arena, parcel));
     }
@@ -185,22 +185,22 @@ static Error *unpack_rendering(const RenderTicket *ticket, Bytes packed, bool un
     if (in.failed)
         return error_new(ERROR_TRANSIENT, "the render worker's answer was cut short");
     *out_rendering = TAKE(rendering);
-    return NULL;
+    return nullptr;
 }
 
 static Error *request_chart(RenderTicket *ticket, const char *entry, WorkerRequest *out_fetch) {
     static const char *const network_variables[] = {
         "HTTP_PROXY", "HTTPS_PROXY",   "NO_PROXY",     "http_proxy", "https_proxy",
-        "no_proxy",   "SSL_CERT_FILE", "SSL_CERT_DIR", NULL,
+        "no_proxy",   "SSL_CERT_FILE", "SSL_CERT_DIR", nullptr,
     };
-    Node *body = node_new(&ticket->arena, NODE_MAP, NULL);
-    Node *chart = NULL;
+    Node *body = node_new(&ticket->arena, NODE_MAP, nullptr);
+    Node *chart = nullptr;
     TRY(json_parse(&ticket->arena, entry, strlen(entry), &chart));
     node_put(&ticket->arena, body, "chart", chart);
     node_put_string(&ticket->arena, body, "cache", optional_text(ticket->body, "cache"));
     *out_fetch = (WorkerRequest){
         .name = "chart", .body = body, .timeout = RENDER_TIMEOUT, .variables = network_variables};
-    return NULL;
+    return nullptr;
 }
 
 Error *render_ticket_read(RenderTicket *ticket, Bytes answer, Rendering **out_rendering,
@@ -218,7 +218,7 @@ Error *render_ticket_read(RenderTicket *ticket, Bytes answer, Rendering **out_re
         return request_chart(ticket, missing, out_fetch);
     *out_fetch = bases_fetch_request(&ticket->arena, optional_text(ticket->body, "cache"),
                                      &ticket->source, missing);
-    return NULL;
+    return nullptr;
 }
 
 void render_memo_free(RenderMemo **memo) {

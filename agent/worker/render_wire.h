@@ -38,10 +38,10 @@ typedef struct {
 /* The ticket borrows nothing. The caller frees its arena. */
 void render_ticket_make(RenderTicket *ticket, const RenderRequest *request);
 WorkerRequest render_ticket_request(const RenderTicket *ticket);
-/* Reads the render worker's answer. If that leaves *out_rendering NULL, the caller runs
+/* Reads the render worker's answer. If that leaves *out_rendering nullptr, the caller runs
  * *out_fetch, and then the render again. */
-MUST_CHECK Error *render_ticket_read(RenderTicket *ticket, Bytes answer, Rendering **out_rendering,
-                                     WorkerRequest *out_fetch);
+[[nodiscard]] Error *render_ticket_read(RenderTicket *ticket, Bytes answer,
+                                        Rendering **out_rendering, WorkerRequest *out_fetch);
 
 /* The worker's view of a body. It has the parts of the app and the source that a render reads. */
 RenderRequest render_request_from_node(Arena *arena, const Node *body);

@@ -28,7 +28,7 @@ static Error *allow_helm(Arena *arena, const char *cache, Confinement *confineme
 }
 
 static Error *confine(Arena *arena, const RenderRequest *request) {
-    Confinement confinement = {0};
+    Confinement confinement = {};
     vector_push(arena, &confinement.readable, request->folder ? request->folder : request->mirror);
     if (request->cache)
         vector_push(arena, &confinement.readable, request->cache);
@@ -91,7 +91,7 @@ static Error *pack_commit(Buffer *out, AnswerType type, Revision *revision,
         pack_text(out, trailer->app);
         pack_text(out, trailer->commit);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *pack_objects(Buffer *out, const AppBuild *build, const Buffer *inputs) {
@@ -117,7 +117,7 @@ static Error *pack_need(Buffer *out, const AppBuild *build, Error *error) {
         return error;
     }
     error_free(error);
-    return NULL;
+    return nullptr;
 }
 
 static void results_clear(Results *results) {
@@ -129,8 +129,8 @@ static Error *render(Arena *arena, const Node *body, Buffer *answer) {
     CLEANUP(results_clear)
     Results results = {.earlier = render_request_memo(arena, body, "results")};
     CLEANUP(revision_close) Revision revision = {.arena = arena};
-    AUTO_BUFFER Buffer inputs = {0};
-    AUTO_SOURCE Source *recorder = NULL;
+    AUTO_BUFFER Buffer inputs = {};
+    AUTO_SOURCE Source *recorder = nullptr;
     AUTO_APP_BUILD AppBuild build = {.arena = arena, .request = &request, .results = &results};
 
     const Decryption *decryption = &request.app->decryption;
@@ -155,15 +155,15 @@ static Error *compare(Arena *arena, const Node *body, Buffer *answer) {
         RenderRequest request = render_request_from_node(arena, app);
         if (!revision.source)
             TRY(revision_open(&revision, &request));
-        AUTO_BUFFER Buffer unchanged = {0};
+        AUTO_BUFFER Buffer unchanged = {};
         if (inputs_match(revision.source, render_request_memo(arena, app, "inputs")))
             TRY(pack_commit(&unchanged, ANSWER_UNCHANGED, &revision, &request));
         pack_bytes(answer, buffer_bytes(&unchanged));
     }
-    return NULL;
+    return nullptr;
 }
 
-static Error *pull_chart(Arena *arena, const Node *body, UNUSED Buffer *answer) {
+static Error *pull_chart(Arena *arena, const Node *body, [[maybe_unused]] Buffer *answer) {
     return helm_pull(arena, &(Helm){.cache = NODE_TEXT(body, "cache")}, node_find(body, "chart"));
 }
 

@@ -25,7 +25,7 @@ enum {
 
 static const WorkerType *const worker_types[] = {
     &render_worker, &compare_worker,       &chart_worker,       &fetch_worker,        &base_worker,
-    &probe_worker,  &cluster_probe_worker, &push_report_worker, &read_reports_worker, NULL,
+    &probe_worker,  &cluster_probe_worker, &push_report_worker, &read_reports_worker, nullptr,
 };
 
 static void lower_limit(int resource, rlim_t value) {
@@ -53,9 +53,9 @@ static Error *run(const char *name, Arena *arena, Buffer *answer) {
     if (!*type)
         return error_new(ERROR_USAGE, "there is no worker named %s", name);
 
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     TRY(descriptor_read(STDIN_FILENO, REQUEST_LIMIT, &text));
-    Node *request = NULL;
+    Node *request = nullptr;
     TRY(json_parse(arena, buffer_text(&text), text.length, &request));
     return (*type)->run(arena, request, answer);
 }
@@ -63,7 +63,7 @@ static Error *run(const char *name, Arena *arena, Buffer *answer) {
 static Error *send_outcome(const Error *error, const Buffer *answer) {
     if (error) {
         int count = dprintf(STDOUT_FILENO, "%c%d%s", ERROR_MARK, (int)error->kind, error->message);
-        return count < 0 ? error_from_errno("cannot write") : NULL;
+        return count < 0 ? error_from_errno("cannot write") : nullptr;
     }
     TRY(descriptor_write(STDOUT_FILENO, &(char){ANSWER_MARK}, 1));
     return descriptor_write(STDOUT_FILENO, answer->data, answer->length);
@@ -87,8 +87,8 @@ int worker_main(const char *name) {
     }
     confine(name);
     heartbeat_enable(STDOUT_FILENO);
-    AUTO_ARENA Arena arena = {0};
-    AUTO_BUFFER Buffer answer = {0};
+    AUTO_ARENA Arena arena = {};
+    AUTO_BUFFER Buffer answer = {};
     AUTO_ERROR Error *error = run(name, &arena, &answer);
     AUTO_ERROR Error *unsent = send_outcome(error, &answer);
     return unsent ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -16,7 +16,7 @@ enum {
 
 static const char *const common_variables[] = {
     "PATH",         "HOME",          "TMPDIR",       "LD_LIBRARY_PATH",
-    "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", NULL,
+    "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", nullptr,
 };
 
 static void pass_variables(Arena *arena, Vector *environment, const char *const *names) {
@@ -33,10 +33,10 @@ ChildOptions wire_child_options(Arena *arena, const WorkerRequest *request) {
     argv[1] = "--worker";
     argv[2] = arena_strdup(arena, request->name);
 
-    Vector environment = {0};
+    Vector environment = {};
     pass_variables(arena, &environment, common_variables);
     pass_variables(arena, &environment, request->variables);
-    vector_push(arena, &environment, NULL);
+    vector_push(arena, &environment, nullptr);
 
     const char *input = json_text(arena, request->body, 0);
     return (ChildOptions){
@@ -59,7 +59,7 @@ static Error *describe_crash(const char *name, Error *error, const ChildResult *
     error = error_as(error_wrap(error, "the %s worker failed", name), ERROR_TRANSIENT);
     if (result->messages.length == 0)
         return error;
-    AUTO_BUFFER Buffer messages = {0};
+    AUTO_BUFFER Buffer messages = {};
     text_append_printable(&messages, result->messages.data, result->messages.length);
     return error_hint(error, "%s", buffer_text(&messages));
 }
@@ -74,17 +74,17 @@ Error *wire_read_answer(const char *name, Error *error, ChildResult *result) {
     if (mark[0] == ERROR_MARK && mark[1])
         return error_new((ErrorKind)(mark[1] - '0'), "%s", mark + 2);
     if (mark[0] != ANSWER_MARK)
-        return describe_crash(name, NULL, result);
+        return describe_crash(name, nullptr, result);
     buffer_consume(&result->output, (size_t)(mark + 1 - output));
-    return NULL;
+    return nullptr;
 }
 
 Error *worker_call(const WorkerRequest *request, Buffer *answer) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     ChildOptions options = wire_child_options(&arena, request);
     options.program = process_find_syncd(&arena);
-    AUTO_CHILD_RESULT ChildResult result = {0};
+    AUTO_CHILD_RESULT ChildResult result = {};
     TRY(wire_read_answer(request->name, child_run(&options, &result), &result));
     buffer_append(answer, buffer_text(&result.output), result.output.length);
-    return NULL;
+    return nullptr;
 }

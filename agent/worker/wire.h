@@ -19,4 +19,4 @@ enum {
 ChildOptions wire_child_options(Arena *arena, const WorkerRequest *request);
 /* Turns a child's outcome, which includes `error`, into the worker's. On success, result->output
  * is left holding just the answer. */
-MUST_CHECK Error *wire_read_answer(const char *name, Error *error, ChildResult *result);
+[[nodiscard]] Error *wire_read_answer(const char *name, Error *error, ChildResult *result);

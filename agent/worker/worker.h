@@ -23,9 +23,10 @@ typedef struct {
     const Node *body;
     /* Microseconds from its start, or from its last heartbeat (agent/system/heartbeat.h). */
     uint64_t timeout;
-    /* Names of variables to pass on beside PATH, HOME and TMPDIR; ends with NULL. May be NULL. */
+    /* Names of variables to pass on beside PATH, HOME and TMPDIR; ends with nullptr. May be
+     * nullptr. */
     const char *const *variables;
-    const int *descriptor; /* May be NULL. */
+    const int *descriptor; /* May be nullptr. */
 } WorkerRequest;
 
 typedef struct Worker Worker;
@@ -36,7 +37,7 @@ typedef void WorkerCallback(void *context, Error *error, Buffer *answer);
 /* Queues the work. A few workers of each name run at once; one that is slow stops counting, so
  * that it holds up no other. */
 Worker *worker_start(const WorkerRequest *request, WorkerCallback *callback, void *context);
-/* The callback is not called. NULL is accepted. */
+/* The callback is not called. nullptr is accepted. */
 void worker_cancel(Worker *worker);
 
 /* Starts a process ahead of need, since loading takes about as long as a small render. The next
@@ -46,7 +47,7 @@ void worker_drop_spare(void);
 
 /* The blocking form, for syncctl: runs the syncd that lies beside this program or in PATH, and
  * links none of the workers' libraries. The caller clears `answer`. */
-MUST_CHECK Error *worker_call(const WorkerRequest *request, Buffer *answer);
+[[nodiscard]] Error *worker_call(const WorkerRequest *request, Buffer *answer);
 
 /* The child's main(), for `syncd --worker NAME`. Returns the exit status. */
 int worker_main(const char *name);

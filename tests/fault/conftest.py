@@ -24,6 +24,6 @@ def proxied(agent, proxy, cluster):
 def shim(tmp_path_factory):
     """The environment that loads shim.c."""
     library = tmp_path_factory.mktemp("shim") / "shim.so"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-O2", "-shared", "-fPIC", "-o", library,
+    subprocess.run(["cc", "-std=gnu23", "-D_GNU_SOURCE", "-O2", "-shared", "-fPIC", "-o", library,
                     Path(__file__).with_name("shim.c")], check=True)
     return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +25,7 @@ enum {
 
 static bool is_database(int descriptor) {
     char link[64];
-    char path[PATH_MAX] = {0};
+    char path[PATH_MAX] = {};
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
     return readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/state.db");
 }
@@ -34,7 +33,7 @@ static bool is_database(int descriptor) {
 static void count_step(void) {
     static long steps;
     const char *last = getenv("SHIM_KILL_AT");
-    if (last && ++steps == strtol(last, NULL, 10))
+    if (last && ++steps == strtol(last, nullptr, 10))
         kill(getpid(), SIGKILL);
 }
 
@@ -74,9 +73,10 @@ int fdatasync(int descriptor) {
 
 static time_t clock_offset(void) {
     const char *link = getenv("SHIM_CLOCK");
-    char text[32] = {0};
+    char text[32] = {};
     int saved_errno = errno;
-    time_t offset = link && readlink(link, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : 0;
+    time_t offset =
+        link && readlink(link, text, sizeof text - 1) > 0 ? strtol(text, nullptr, 10) : 0;
     errno = saved_errno;
     return offset;
 }
@@ -95,7 +95,7 @@ int gettimeofday(struct timeval *now, void *zone) {
 }
 
 time_t time(time_t *out) {
-    struct timespec now = {0};
+    struct timespec now = {};
     clock_gettime(CLOCK_REALTIME, &now);
     if (out)
         *out = now.tv_sec;

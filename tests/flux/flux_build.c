@@ -10,21 +10,21 @@
 #include "transform/tree/yaml.h"
 
 static Error *print_objects(const char *root, const char *file) {
-    AUTO_ARENA Arena arena = {0};
-    AUTO_BUFFER Buffer text = {0};
-    Node *document = NULL;
+    AUTO_ARENA Arena arena = {};
+    AUTO_BUFFER Buffer text = {};
+    Node *document = nullptr;
     TRY(file_read(file, SIZE_MAX, &text));
     TRY(yaml_parse_one(&arena, file, buffer_text(&text), text.length, 0, &document));
     AppConfig app;
     TRY(flux_read_kustomization(&arena, &(AppConfig){.name = "root"}, document, &app));
     app.expand = false;
 
-    RenderRequest request = {.app = &app, .source = &(SourceConfig){0}, .folder = root};
-    AUTO_RENDERING Rendering *rendering = NULL;
+    RenderRequest request = {.app = &app, .source = &(SourceConfig){}, .folder = root};
+    AUTO_RENDERING Rendering *rendering = nullptr;
     TRY(render_call(&request, &rendering));
     VECTOR_EACH (const Manifest, manifest, &rendering->manifests)
         printf("%.*s\n", (int)manifest->body.length, manifest->body.data);
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv) {

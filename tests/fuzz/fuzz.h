@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Frees the error. */
 static inline bool succeeded(Error *error) {
-    bool fine = error == NULL;
+    bool fine = error == nullptr;
     error_free(error);
     return fine;
 }

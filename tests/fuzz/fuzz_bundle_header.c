@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     BundleHeader header;
     AUTO_ERROR Error *error = bundle_header_parse(&arena, (const char *)bytes, length, &header);
     if (error)

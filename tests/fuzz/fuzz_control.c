@@ -11,8 +11,8 @@
 #include "transform/tree/origins.h"
 
 /* These take the place of agent/worker/queue.c. */
-Worker *worker_start(UNUSED const WorkerRequest *request, UNUSED WorkerCallback *callback,
-                     UNUSED void *context) {
+Worker *worker_start([[maybe_unused]] const WorkerRequest *request,
+                     [[maybe_unused]] WorkerCallback *callback, [[maybe_unused]] void *context) {
     return must_calloc(1, 1);
 }
 
@@ -34,9 +34,9 @@ static void add_object(App *app) {
     Claim *claim = claim_new(app, &record);
     claim_save(claim);
 
-    AUTO_ARENA Arena arena = {0};
-    AUTO_BUFFER Buffer origins = {0};
-    Node *tree = NULL;
+    AUTO_ARENA Arena arena = {};
+    AUTO_BUFFER Buffer origins = {};
+    Node *tree = nullptr;
     REQUIRE(succeeded(json_parse(&arena, body, strlen(body), &tree)));
     origins_pack(&origins, tree);
     const Leaves leaves = {.body = {body, strlen(body)}, .origins = buffer_bytes(&origins)};
@@ -47,7 +47,7 @@ static Daemon *start_daemon(void) {
     static const ConfigOptions options = {.repository = "/nonexistent/shop",
                                           .kubeconfig = "/nonexistent/kubeconfig",
                                           .state_dir = "/nonexistent/state"};
-    Config *config = NULL;
+    Config *config = nullptr;
     REQUIRE(succeeded(config_from_options(&options, &config)));
     Daemon *daemon = daemon_new(config, RUN_REQUEST, true);
     REQUIRE(succeeded(daemon_start(daemon)));
@@ -60,7 +60,7 @@ static void count_line(void *context, const Node *line) {
     ++*(int *)context;
 }
 
-static void ignore_line(UNUSED void *context, UNUSED const Node *line) {
+static void ignore_line([[maybe_unused]] void *context, [[maybe_unused]] const Node *line) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -11,11 +11,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 static Error *on_packet(void *arena, const char *bytes, size_t length) {
     ref_parse(arena, bytes, length);
-    return NULL;
+    return nullptr;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *text = arena_copy(&arena, length ? (const void *)bytes : "", length);
     CLEANUP(packet_reader_clear) PacketReader reader = {.handler = on_packet, .context = &arena};
     AUTO_ERROR Error *error = packet_reader_feed(&reader, text, length / 2);

@@ -6,10 +6,10 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     KubeconfigSource source = {.text = arena_copy(&arena, bytes, length)};
-    Kubeconfig config = {0};
-    Vector files = {0};
+    Kubeconfig config = {};
+    Vector files = {};
     error_free(kubeconfig_load(&arena, &source, &config, &files));
     if (files.count > 0 || config.exec.argv.count > 0)
         abort();

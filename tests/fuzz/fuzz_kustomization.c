@@ -12,14 +12,14 @@ static void require_origins(const Node *node) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Source *source = memory_source_open((const char *)data, size);
     BuildResult result;
-    bool built = succeeded(kustomize_build(&arena, source, "", &(BuildOptions){0}, &result));
+    bool built = succeeded(kustomize_build(&arena, source, "", &(BuildOptions){}, &result));
     source_free(source);
     if (!built)
         return 0;
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     VECTOR_EACH (Node, object, &result.objects) {
         require_sound_links(object);
         require_origins(object);

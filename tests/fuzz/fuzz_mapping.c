@@ -5,13 +5,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    AUTO_ARENA Arena arena = {0};
-    Node *input = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *input = nullptr;
     AUTO_ERROR Error *error = json_parse(&arena, (const char *)bytes, length, &input);
     if (error || !node_is_list(input) || input->length < 4 || input->length > 10 ||
         !node_is_map(node_at(input, 0)) || !node_is_map(node_at(input, 1)))
         return 0;
-    Vector mappings = {0};
+    Vector mappings = {};
     for (size_t i = 2; i + 1 < input->length && !error; i += 2) {
         Mapping *mapping = ARENA_NEW(&arena, Mapping);
         error =
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
                       .kind = "T",
                       .name = "t",
                       .live_target = node_at(input, 1)};
-    Node *body = NULL;
+    Node *body = nullptr;
     if (!error)
         error = mappings_apply(&arena, &job, &body);
     return 0;

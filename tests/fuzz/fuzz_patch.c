@@ -6,13 +6,13 @@
 static Error *apply(ResourceSet *set, Resource *resource, Node *patch, unsigned flags) {
     if (node_is_map(patch))
         return patch_merge(set, resource, patch, flags);
-    TRY(yaml_resolve(set->render->arena, patch));
-    return node_is_list(patch) ? patch_json(set, resource, patch) : NULL;
+    TRY(yaml_resolve(set->render->arena, patch, RESOLVE_ONLY));
+    return node_is_list(patch) ? patch_json(set, resource, patch) : nullptr;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    AUTO_ARENA Arena arena = {0};
-    Vector documents = {0};
+    AUTO_ARENA Arena arena = {};
+    Vector documents = {};
     if (!succeeded(
             yaml_parse(&arena, "input", (const char *)data, size, YAML_AS_WRITTEN, &documents)) ||
         documents.count == 0 || !node_is_map(documents.items[0]))
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             return 0;
         require_sound_links(resource->root);
     }
-    if (succeeded(yaml_resolve(&arena, resource->root)))
+    if (succeeded(yaml_resolve(&arena, resource->root, RESOLVE_AS_OUTPUT)))
         require_valid_json(&arena, resource->root);
     return 0;
 }

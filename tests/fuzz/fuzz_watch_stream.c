@@ -6,8 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 static size_t count_events(const char *bytes, size_t length, size_t piece) {
-    AUTO_ARENA Arena arena = {0};
-    WatchStream stream = {0};
+    AUTO_ARENA Arena arena = {};
+    WatchStream stream = {};
     size_t count = 0;
     for (size_t at = 0; at < length; at += piece) {
         if (!watch_stream_feed(&stream, bytes + at, piece < length - at ? piece : length - at))

@@ -18,9 +18,9 @@ static bool can_survive(const Node *node) {
 static void check_document(Arena *arena, const Node *document) {
     require_sound_links(document);
     require_valid_json(arena, document);
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     yaml_write(&text, document, 0);
-    Node *again = NULL;
+    Node *again = nullptr;
     if (can_survive(document)) {
         REQUIRE(succeeded(
             yaml_parse_one(arena, "again", text.data, text.length, YAML_1_1_BOOLEANS, &again)));
@@ -32,12 +32,12 @@ static void check_document(Arena *arena, const Node *document) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const unsigned modes[] = {YAML_AS_WRITTEN, YAML_1_1_BOOLEANS | YAML_LAST_KEY_WINS};
     for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
-        AUTO_ARENA Arena arena = {0};
-        Vector documents = {0};
+        AUTO_ARENA Arena arena = {};
+        Vector documents = {};
         if (!succeeded(yaml_parse(&arena, "input", (const char *)data, size, modes[i], &documents)))
             continue;
         VECTOR_EACH (Node, document, &documents)
-            if (succeeded(yaml_resolve(&arena, document)))
+            if (succeeded(yaml_resolve(&arena, document, RESOLVE_AS_OUTPUT)))
                 check_document(&arena, document);
     }
     return 0;

@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
-        AUTO_BUFFER Buffer input = {0};
+        AUTO_BUFFER Buffer input = {};
         REQUIRE(succeeded(file_read(argv[i], SIZE_MAX / 2, &input)));
         LLVMFuzzerTestOneInput((const uint8_t *)buffer_text(&input), input.length);
     }

@@ -13,8 +13,8 @@ static inline void require_sound_links(const Node *node) {
 }
 
 static inline void require_valid_json(Arena *arena, const Node *node) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     json_write(&text, node, 0);
-    Node *again = NULL;
+    Node *again = nullptr;
     REQUIRE(succeeded(json_parse(arena, text.data, text.length, &again)));
 }

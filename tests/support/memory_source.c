@@ -16,18 +16,18 @@ typedef struct {
     Vector files;
 } Memory;
 
-/* What follows the folder in the file's path, or NULL if the file is elsewhere. */
+/* What follows the folder in the file's path, or nullptr if the file is elsewhere. */
 static const char *below(const File *file, const char *folder) {
     if (!*folder)
         return file->path;
     size_t length = strlen(folder);
     return text_starts_with(file->path, folder) && file->path[length] == '/'
                ? file->path + length + 1
-               : NULL;
+               : nullptr;
 }
 
 static Error *inspect(Source *source, const char *path, SourceKind *out_kind,
-                      UNUSED Buffer *out_target) {
+                      [[maybe_unused]] Buffer *out_target) {
     *out_kind = SOURCE_ABSENT;
     VECTOR_EACH (File, file, &((Memory *)source)->files) {
         if (text_equal(file->path, path))
@@ -35,14 +35,14 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind,
         else if (below(file, path))
             *out_kind = SOURCE_FOLDER;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_file(Source *source, const char *path, Buffer *out) {
     VECTOR_EACH (File, file, &((Memory *)source)->files)
         if (text_equal(file->path, path))
             buffer_append(out, file->content, file->length);
-    return NULL;
+    return nullptr;
 }
 
 static Error *list(Source *source, Arena *arena, const char *path, Vector *out_names) {
@@ -52,7 +52,7 @@ static Error *list(Source *source, Arena *arena, const char *path, Vector *out_n
         if (*name && !vector_contains_text(out_names, name))
             vector_push(arena, out_names, name);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void free_memory(Source *source) {

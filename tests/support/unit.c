@@ -19,13 +19,13 @@ void assert_fails(Error *error, ErrorKind kind, const char *part_of_message) {
 }
 
 Node *tree_of(Arena *arena, const char *yaml) {
-    Node *root = NULL;
+    Node *root = nullptr;
     assert_succeeds(yaml_parse_one(arena, "test.yaml", yaml, strlen(yaml), 0, &root));
     return root;
 }
 
 void assert_tree(const Node *actual, const char *expected_yaml) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     assert_non_null(actual);
     assert_string_equal(json_text(&arena, actual, JSON_SORTED),
                         json_text(&arena, tree_of(&arena, expected_yaml), JSON_SORTED));

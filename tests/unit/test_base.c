@@ -7,15 +7,15 @@
 #include "transform/base/text.h"
 #include "transform/base/vector.h"
 
-static void test_a_map_agrees_with_an_array(void **state UNUSED) {
+static void test_a_map_agrees_with_an_array(void **) {
     enum {
         KEYS = 300,
         STEPS = 50000
     };
-    AUTO_ARENA Arena arena = {0};
-    AUTO_MAP Map map = {0};
+    AUTO_ARENA Arena arena = {};
+    AUTO_MAP Map map = {};
     const char *keys[KEYS];
-    const char *values[KEYS] = {0};
+    const char *values[KEYS] = {};
     for (size_t i = 0; i < KEYS; i++)
         keys[i] = arena_format(&arena, "key%zu", i);
 
@@ -25,7 +25,7 @@ static void test_a_map_agrees_with_an_array(void **state UNUSED) {
         assert_ptr_equal(map_get(&map, keys[key]), values[key]);
         if (rand_r(&seed) % 2) {
             values[key] = keys[step % KEYS];
-            map_put(NULL, &map, keys[key], values[key]);
+            map_put(nullptr, &map, keys[key], values[key]);
         } else {
             assert_ptr_equal(map_remove(&map, keys[key]), TAKE(values[key]));
         }
@@ -33,7 +33,7 @@ static void test_a_map_agrees_with_an_array(void **state UNUSED) {
     size_t expected = 0;
     size_t visited = 0;
     for (size_t i = 0; i < KEYS; i++)
-        expected += values[i] != NULL;
+        expected += values[i] != nullptr;
     MAP_EACH (slot, &map)
         visited++;
     assert_int_equal(visited, expected);
@@ -44,18 +44,18 @@ static int by_first_letter(const void *left, const void *right) {
     return *(const char *)left - *(const char *)right;
 }
 
-static void test_a_sort_is_stable(void **state UNUSED) {
+static void test_a_sort_is_stable(void **) {
     static const char *const given[] = {"b2", "a9", "c1", "b1", "a1", "b3", "a5"};
     static const char *const sorted[] = {"a9", "a1", "a5", "b2", "b1", "b3", "c1"};
-    AUTO_VECTOR Vector vector = {0};
+    AUTO_VECTOR Vector vector = {};
     for (size_t i = 0; i < ARRAY_LENGTH(given); i++)
-        vector_push(NULL, &vector, given[i]);
+        vector_push(nullptr, &vector, given[i]);
     vector_sort(&vector, by_first_letter);
     for (size_t i = 0; i < ARRAY_LENGTH(sorted); i++)
         assert_string_equal(vector.items[i], sorted[i]);
 }
 
-static void test_utf8_validity(void **state UNUSED) {
+static void test_utf8_validity(void **) {
     static const struct {
         const char *text;
         bool valid;
@@ -74,10 +74,10 @@ static void test_utf8_validity(void **state UNUSED) {
     assert_int_equal(utf8_prefix("a\xE2\x82\xAC", 9), 4);
 }
 
-static void test_printable_text_has_no_control_character(void **state UNUSED) {
+static void test_printable_text_has_no_control_character(void **) {
     static const char kept[] = "a\t\xC3\xA9\n";
     static const char *const unsafe[] = {"\x1B", "\r", "\x7F", "\xC2\x9B", "\x9B", "\xFF"};
-    AUTO_BUFFER Buffer out = {0};
+    AUTO_BUFFER Buffer out = {};
     text_append_printable(&out, kept, strlen(kept));
     assert_string_equal(buffer_text(&out), kept);
     for (size_t i = 0; i < ARRAY_LENGTH(unsafe); i++) {
@@ -89,7 +89,7 @@ static void test_printable_text_has_no_control_character(void **state UNUSED) {
     }
 }
 
-static void test_a_near_miss_is_near(void **state UNUSED) {
+static void test_a_near_miss_is_near(void **) {
     static const char *const candidates[] = {"timeout", "interval", "inbox"};
     NearMiss typo = {.wanted = "intreval"};
     NearMiss stranger = {.wanted = "kubeconfig"};
@@ -101,12 +101,12 @@ static void test_a_near_miss_is_near(void **state UNUSED) {
     assert_null(stranger.best);
 }
 
-static void test_base64_both_ways(void **state UNUSED) {
+static void test_base64_both_ways(void **) {
     static const char *const pairs[][2] = {
         {"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}, {"\xFB\xFF", "+/8="}};
     for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++) {
-        AUTO_BUFFER Buffer encoded = {0};
-        AUTO_BUFFER Buffer decoded = {0};
+        AUTO_BUFFER Buffer encoded = {};
+        AUTO_BUFFER Buffer decoded = {};
         base64_encode(&encoded, pairs[i][0], strlen(pairs[i][0]));
         assert_string_equal(buffer_text(&encoded), pairs[i][1]);
         assert_true(base64_decode(&decoded, pairs[i][1], strlen(pairs[i][1])));
@@ -115,17 +115,17 @@ static void test_base64_both_ways(void **state UNUSED) {
     }
     static const char *const invalid[] = {"Z", "Zm9!", "Zg=a", "===="};
     for (size_t i = 0; i < ARRAY_LENGTH(invalid); i++) {
-        AUTO_BUFFER Buffer decoded = {0};
+        AUTO_BUFFER Buffer decoded = {};
         assert_false(base64_decode(&decoded, invalid[i], strlen(invalid[i])));
     }
 }
 
 /* Stored ledgers hold these bytes. */
-static void test_the_packed_format_and_every_cut_of_it(void **state UNUSED) {
+static void test_the_packed_format_and_every_cut_of_it(void **) {
     static const char expected[] = "\xAC\x02"
                                    "\x08\x07\x06\x05\x04\x03\x02\x01"
                                    "\x02hi";
-    AUTO_BUFFER Buffer packed = {0};
+    AUTO_BUFFER Buffer packed = {};
     pack_number(&packed, 300);
     pack_hash(&packed, 0x0102030405060708);
     pack_text(&packed, "hi");
@@ -152,5 +152,5 @@ int main(void) {
         cmocka_unit_test(test_base64_both_ways),
         cmocka_unit_test(test_the_packed_format_and_every_cut_of_it),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,11 +15,11 @@
 
 static char folder[] = "/tmp/syncd-config-XXXXXX";
 
-static int make_folder(UNUSED void **state) {
+static int make_folder([[maybe_unused]] void **state) {
     return mkdtemp(folder) ? 0 : -1;
 }
 
-static int remove_folder(UNUSED void **state) {
+static int remove_folder([[maybe_unused]] void **state) {
     AUTO_ERROR Error *error = folder_remove(folder);
     return error ? -1 : 0;
 }
@@ -29,20 +29,20 @@ static const char *in_folder(Arena *arena, const char *name) {
 }
 
 static Error *load(const char *text, Config **out_config) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *path = in_folder(&arena, "config.yaml");
     TRY(file_replace(path, text, strlen(text), S_IRWXU));
     return config_load(path, out_config);
 }
 
-static void test_defaults_and_paths(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
-    AUTO_CONFIG Config *config = NULL;
+static void test_defaults_and_paths([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
+    AUTO_CONFIG Config *config = nullptr;
     assert_succeeds(load("\xEF\xBB\xBF" BASICS "stateDir: ./state\r\nvariables: {VERSION: 1.10}\r\n"
                          "apps: {shop: {path: ./a//b/, timeout: 1m30s}, all: }",
                          &config));
     const AppConfig *shop = config_app(config, "shop");
-    const char *state_dir = NULL;
+    const char *state_dir = nullptr;
     assert_succeeds(config_find_state_dir(&arena, in_folder(&arena, "config.yaml"), &state_dir));
     assert_string_equal(state_dir, in_folder(&arena, "state"));
     assert_string_equal(config_source(config, shop->source)->url, in_folder(&arena, "repo"));
@@ -52,16 +52,16 @@ static void test_defaults_and_paths(UNUSED void **state) {
     assert_int_equal(shop->timeout, 90 * SECONDS);
     assert_true(shop->prune && !shop->wait);
     assert_string_equal(config_app(config, "all")->path, ".");
-    assert_string_equal(NODE_TEXT(config ? config->variables : NULL, "VERSION"), "1.10");
+    assert_string_equal(NODE_TEXT(config ? config->variables : nullptr, "VERSION"), "1.10");
 }
 
-static void test_credentials_folder(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_credentials_folder([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     const char *credential = in_folder(&arena, "credentials/k3s.yaml");
     assert_succeeds(folder_make(in_folder(&arena, "credentials"), S_IRWXU));
     assert_succeeds(file_replace(credential, "", 0, S_IRWXU));
     setenv("CREDENTIALS_DIRECTORY", in_folder(&arena, "credentials"), 1);
-    AUTO_CONFIG Config *config = NULL;
+    AUTO_CONFIG Config *config = nullptr;
     assert_succeeds(
         load("clusters: {a: {kubeconfig: k3s.yaml}, b: {kubeconfig: /absent/k3s.yaml}}", &config));
     unsetenv("CREDENTIALS_DIRECTORY");
@@ -69,7 +69,7 @@ static void test_credentials_folder(UNUSED void **state) {
     assert_string_equal(config_cluster(config, "b")->kubeconfig, credential);
 }
 
-static void test_mistakes(UNUSED void **state) {
+static void test_mistakes([[maybe_unused]] void **state) {
     static const char *const cases[][2] = {
         {BASICS "apps:\n  shop:\n    prun: false", "config.yaml:5:5: unknown key \"prun\" in shop"},
         {BASICS "apps:\n  shop:\n    prun: false", "Did you mean \"prune\"?"},
@@ -93,14 +93,14 @@ static void test_mistakes(UNUSED void **state) {
         {"sources:\n  a: {}", "config.yaml:2:3: a: "},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        AUTO_CONFIG Config *config = NULL;
+        AUTO_CONFIG Config *config = nullptr;
         assert_fails(load(cases[i][0], &config), ERROR_USAGE, cases[i][1]);
     }
 }
 
-static void test_a_moved_app_is_equal(UNUSED void **state) {
-    AUTO_CONFIG Config *before = NULL;
-    AUTO_CONFIG Config *after = NULL;
+static void test_a_moved_app_is_equal([[maybe_unused]] void **state) {
+    AUTO_CONFIG Config *before = nullptr;
+    AUTO_CONFIG Config *after = nullptr;
     assert_succeeds(load(BASICS "apps: {a: {wait: true, path: a}, b: {}}", &before));
     assert_succeeds(
         load("\n" BASICS "apps: {b: {namePrefix: x}, a: {path: a, wait: true}}", &after));
@@ -109,22 +109,22 @@ static void test_a_moved_app_is_equal(UNUSED void **state) {
     assert_true(source_config_equal(config_source(before, "git"), config_source(after, "git")));
 }
 
-static void test_name_without_a_file(UNUSED void **state) {
+static void test_name_without_a_file([[maybe_unused]] void **state) {
     static const char *const cases[][3] = {
         {"https://ci:password@git.example/team/Fleet.git/", "./overlays/edge",
          "fleet-overlays-edge"},
-        {"git@git.example:fleet.git", NULL, "fleet"},
+        {"git@git.example:fleet.git", nullptr, "fleet"},
         {"/srv/fleet/.git", ".", "fleet"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        AUTO_CONFIG Config *config = NULL;
+        AUTO_CONFIG Config *config = nullptr;
         ConfigOptions options = {.repository = cases[i][0], .path = cases[i][1]};
         assert_succeeds(config_from_options(&options, &config));
         assert_non_null(config_app(config, cases[i][2]));
     }
 }
 
-static void test_durations(UNUSED void **state) {
+static void test_durations([[maybe_unused]] void **state) {
     uint64_t duration = 0;
     assert_true(duration_parse("1h0.5m20ms", &duration));
     assert_int_equal(duration, 1 * HOURS + 30 * SECONDS + 20 * MILLISECONDS);
@@ -135,7 +135,7 @@ static void test_durations(UNUSED void **state) {
 }
 
 static void assert_documented(const char *page, const Field *table) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     assert_succeeds(file_read(page, SIZE_MAX, &text));
     FIELD_EACH(row, table) {
         AUTO_FREE char *quoted = must_format("`%s`", row->key);
@@ -146,11 +146,11 @@ static void assert_documented(const char *page, const Field *table) {
     }
 }
 
-static void test_the_manual_has_every_key(UNUSED void **state) {
+static void test_the_manual_has_every_key([[maybe_unused]] void **state) {
     assert_documented("docs/configuration.md", config_fields);
     assert_documented("docs/flux.md", flux_source_fields);
     FIELD_EACH(row, flux_app_fields)
-    assert_documented("docs/flux.md", (const Field[]){{.key = row->key}, {0}});
+    assert_documented("docs/flux.md", (const Field[]){{.key = row->key}, {}});
 }
 
 int main(void) {

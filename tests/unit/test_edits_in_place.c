@@ -43,7 +43,7 @@ static long roll(Trial *trial, long sides) {
 }
 
 static Node *parse(Trial *trial, const char *yaml) {
-    Vector documents = {0};
+    Vector documents = {};
     Origin start = {.file = "test.yaml", .step = trial->step, .line = 1, .column = 1};
     assert_succeeds(yaml_parse_at(trial->render.arena, &start, yaml, strlen(yaml), YAML_AS_WRITTEN,
                                   &documents));
@@ -85,7 +85,7 @@ static Error *scale(Trial *trial) {
 }
 
 static Error *change_image(Trial *trial) {
-    Vector entries = {0};
+    Vector entries = {};
     vector_push(trial->render.arena, &entries, settings(trial, "{name: nginx, newTag: v%}"));
     return transform_images(&trial->set, &entries, specs(trial, FIELDS_IMAGES));
 }
@@ -168,12 +168,12 @@ static const Sighting *find_sighting(const Vector *snapshot, const Node *node) {
     VECTOR_EACH (Sighting, sighting, snapshot)
         if (sighting->node == node)
             return sighting;
-    return NULL;
+    return nullptr;
 }
 
 /* Returns how many leaves changed. */
 static size_t check_step(const Trial *trial, const Vector *before, const Vector *after) {
-    Vector removed = {0};
+    Vector removed = {};
     if (trial->removed)
         take_snapshot(trial->render.arena, trial->removed, &removed);
     VECTOR_EACH (Sighting, old, before) {
@@ -192,14 +192,14 @@ static size_t check_step(const Trial *trial, const Vector *before, const Vector 
 }
 
 static Vector snapshot_of(Trial *trial) {
-    Vector snapshot = {0};
+    Vector snapshot = {};
     VECTOR_EACH (Resource, resource, resource_set_all(&trial->set))
         take_snapshot(trial->render.arena, resource->root, &snapshot);
     return snapshot;
 }
 
 static void run_trial(unsigned short seed, size_t changes[]) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Trial trial = {.render.arena = &arena,
                    .fields = field_config_defaults(&arena),
                    .dice = {1, seed, 1},
@@ -213,16 +213,16 @@ static void run_trial(unsigned short seed, size_t changes[]) {
     for (int i = 0; i < STEPS_PER_SEED; i++) {
         long chosen = roll(&trial, ARRAY_LENGTH(steps));
         trial.step = arena_format(&arena, "step %d", i);
-        trial.removed = NULL;
+        trial.removed = nullptr;
         Vector before = snapshot_of(&trial);
         assert_succeeds(steps[chosen](&trial));
         Vector after = snapshot_of(&trial);
-        changes[chosen] += check_step(&trial, &before, &after) + (trial.removed != NULL);
+        changes[chosen] += check_step(&trial, &before, &after) + (trial.removed != nullptr);
     }
 }
 
-static void test_edits_keep_nodes_and_record_origins(UNUSED void **state) {
-    size_t changes[ARRAY_LENGTH(steps)] = {0};
+static void test_edits_keep_nodes_and_record_origins([[maybe_unused]] void **state) {
+    size_t changes[ARRAY_LENGTH(steps)] = {};
     for (int seed = 0; seed < SEEDS; seed++)
         run_trial((unsigned short)seed, changes);
     for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
@@ -231,5 +231,5 @@ static void test_edits_keep_nodes_and_record_origins(UNUSED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_edits_keep_nodes_and_record_origins)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,37 +28,38 @@ static const Case cases[] = {
     {"a repository is a source, for grandchildren too",
      "{site: [" REPOSITORY("other", ELSEWHERE)
          APP("a", "other", "") "], site/a: [" APP("b", "own", "") "]}",
-     "{site/a: site/other, site/b: site/other}", NULL},
+     "{site/a: site/other, site/b: site/other}", nullptr},
     {"the root's own url needs no second mirror",
      "site: [" REPOSITORY("same", "url: 'https://git.example/fleet', ref: {branch: main}")
          APP("a", "same", "path: a") "]",
-     "site/a: fleet", NULL},
+     "site/a: fleet", nullptr},
     {"a sibling may yet define a source",
      "site: [" APP("a", "flux-system", "") APP("b", "other", "") "]",
-     "{site/a: fleet, site/b: '?'}", NULL},
+     "{site/a: fleet, site/b: '?'}", nullptr},
     {"a source that nobody defines is the parent's",
      "{site: [" APP("a", "flux-system", "") APP("b", "other", "") "], site/a: []}",
-     "{site/a: fleet, site/b: fleet}", NULL},
+     "{site/a: fleet, site/b: fleet}", nullptr},
     {"an app may render its own document",
-     "{site: [" APP("a", "x", "") "], site/a: [" APP("a", "x", "") "]}", "site/a: fleet", NULL},
+     "{site: [" APP("a", "x", "") "], site/a: [" APP("a", "x", "") "]}", "site/a: fleet", nullptr},
     {"a second definition is noted",
      "{site: [" APP("a", "x", "") APP("b", "x", "") "], site/a: [" APP("b", "x", "") "]}",
      "{site/a: fleet, site/b: fleet}", "already defined"},
     {"a cycle is named",
      "site: [" APP("a", "x", "dependsOn: [{name: b}]") APP("b", "x", "dependsOn: [{name: a}]") "]",
-     "{site/a: fleet, site/b: site/a -> site/b -> site/a}", NULL},
+     "{site/a: fleet, site/b: site/a -> site/b -> site/a}", nullptr},
     {"fields are refused by name",
      "site: [" APP("a", "x", "deletionPolicy: Orphan") APP("b", "x", "helm: true")
          APP("c", "x", "decryption: {keyFile: /k}") APP("d", "other", "")
              REPOSITORY("other", ELSEWHERE ", include: [a]") "]",
-     "{site/a: deletionPolicy, site/b: '\"helm\"', site/c: '\"keyFile\"', site/d: include}", NULL},
+     "{site/a: deletionPolicy, site/b: '\"helm\"', site/c: '\"keyFile\"', site/d: include}",
+     nullptr},
     {"an account confines an app's documents to its namespace",
      "{site: [" APP("a, namespace: team", "x",
                     "serviceAccountName: ci") "], site/team/a: [" REPOSITORY("x", ELSEWHERE) "]}",
      "site/team/a: fleet", "only in the namespace team"},
     {"a refused app keeps its children",
      "{site: [" APP("a", "x", "wiat: true") "], site/a: [" APP("b", "x", "") "]}",
-     "{site/a: wiat, site/b: fleet}", NULL},
+     "{site/a: wiat, site/b: fleet}", nullptr},
     {"a name cannot pose as another", "site: [" APP("a/b", "x", "") "]", "{}",
      "cannot be the name"},
 };
@@ -73,18 +74,19 @@ static const Vector *documents_of(void *context, const char *app) {
     Vector *documents = ARENA_NEW(renders->arena, Vector);
     NODE_EACH (document, node_find(renders->renders, app))
         vector_push(renders->arena, documents, document);
-    return node_find(renders->renders, app) ? documents : NULL;
+    return node_find(renders->renders, app) ? documents : nullptr;
 }
 
 static void check(const Case *test) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     AppConfig root = {.name = "site", .source = "fleet", .path = "prod"};
     SourceConfig source = {.url = "https://git.example/fleet", .ref.branch = "main"};
     Renders renders = {&arena, tree_of(&arena, test->renders)};
     Family family = family_resolve(&arena, &(FamilyQuery){&root, &source, documents_of, &renders});
 
     const Node *expected = tree_of(&arena, test->expected);
-    if (family.members.count != node_count(expected) || family.notes.count != (test->note != NULL))
+    if (family.members.count != node_count(expected) ||
+        family.notes.count != (test->note != nullptr))
         fail_msg("%s: %zu members and %zu notes", test->name, family.members.count,
                  family.notes.count);
     VECTOR_EACH (const FamilyMember, member, &family.members) {
@@ -99,13 +101,13 @@ static void check(const Case *test) {
             fail_msg("%s: %s", test->name, note->text);
 }
 
-static void test_families(UNUSED void **state) {
+static void test_families([[maybe_unused]] void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
         check(&cases[i]);
 }
 
-static void test_a_child_cannot_shed_its_account(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_a_child_cannot_shed_its_account([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     const Node *documents = tree_of(&arena, "[" APP("a", "x", "serviceAccountName: ''") "]");
     AppConfig parent = {.name = "site", .service_account = "ci"};
     AppConfig child;
@@ -118,5 +120,5 @@ int main(void) {
         cmocka_unit_test(test_families),
         cmocka_unit_test(test_a_child_cannot_shed_its_account),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -31,12 +31,12 @@ static int remove_folder(void **state) {
 static const struct {
     const char *path;
     ErrorKind kind;
-    const char *message; /* NULL if the file is read. */
+    const char *message; /* nullptr if the file is read. */
 } reads[] = {
-    {"sub/file", 0, NULL},
-    {"./sub//deep/../file", 0, NULL},
-    {"inside", 0, NULL},
-    {"folder/../file", 0, NULL},
+    {"sub/file", 0, nullptr},
+    {"./sub//deep/../file", 0, nullptr},
+    {"inside", 0, nullptr},
+    {"folder/../file", 0, nullptr},
     {"../outside", ERROR_INVALID, "leads out"},
     {"up", ERROR_INVALID, "leads out"},
     {"absolute/tmp", ERROR_INVALID, "leads out"},
@@ -47,11 +47,11 @@ static const struct {
     {"sub/file/below", ERROR_NOT_FOUND, "does not exist"},
 };
 
-static void test_reads_stay_within_the_root(UNUSED void **state) {
-    AUTO_SOURCE Source *source = NULL;
+static void test_reads_stay_within_the_root([[maybe_unused]] void **state) {
+    AUTO_SOURCE Source *source = nullptr;
     assert_succeeds(source_open_folder("root", &source));
     for (size_t i = 0; i < ARRAY_LENGTH(reads); i++) {
-        AUTO_BUFFER Buffer text = {0};
+        AUTO_BUFFER Buffer text = {};
         Error *error = source_read(source, reads[i].path, &text);
         if (reads[i].message)
             assert_fails(error, reads[i].kind, reads[i].message);
@@ -61,12 +61,12 @@ static void test_reads_stay_within_the_root(UNUSED void **state) {
     }
 }
 
-static void test_relative_paths(UNUSED void **state) {
+static void test_relative_paths([[maybe_unused]] void **state) {
     static const char *const ways[][3] = {
         {"a/b", "a/b/c", "c"}, {"a/b", "a/bc", "../bc"}, {"a/b", "", "../.."},
         {"", "a", "a"},        {"a", "a", "."},
     };
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(ways); i++)
         assert_string_equal(source_relative_path(&arena, ways[i][0], ways[i][1]), ways[i][2]);
 }

@@ -13,16 +13,16 @@ static const struct {
     Url parts;
 } url_cases[] = {
     {"https://Git.Example.com/a%20b.git",
-     {URL_HTTPS, NULL, NULL, "git.example.com", 0, "/a%20b.git"}},
+     {URL_HTTPS, nullptr, nullptr, "git.example.com", 0, "/a%20b.git"}},
     {"http://ci:p%40ss:w@[::1]:8080/r", {URL_HTTP, "ci", "p@ss:w", "::1", 8080, "/r"}},
-    {"ssh://git@example.com:2222/~/r", {URL_SSH, "git", NULL, "example.com", 2222, "~/r"}},
-    {"git@example.com:org/r.git", {URL_SSH, "git", NULL, "example.com", 0, "org/r.git"}},
-    {"file:///srv/a%20b", {URL_LOCAL, NULL, NULL, "", 0, "/srv/a b"}},
-    {"/srv/a:b%20", {URL_LOCAL, NULL, NULL, "", 0, "/srv/a:b%20"}},
+    {"ssh://git@example.com:2222/~/r", {URL_SSH, "git", nullptr, "example.com", 2222, "~/r"}},
+    {"git@example.com:org/r.git", {URL_SSH, "git", nullptr, "example.com", 0, "org/r.git"}},
+    {"file:///srv/a%20b", {URL_LOCAL, nullptr, nullptr, "", 0, "/srv/a b"}},
+    {"/srv/a:b%20", {URL_LOCAL, nullptr, nullptr, "", 0, "/srv/a:b%20"}},
 };
 
-static void test_urls_are_split(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_urls_are_split([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(url_cases); i++) {
         const Url *expected = &url_cases[i].parts;
         Url url;
@@ -36,7 +36,7 @@ static void test_urls_are_split(UNUSED void **state) {
     }
 }
 
-static void test_unsafe_urls_are_refused_without_their_secrets(UNUSED void **state) {
+static void test_unsafe_urls_are_refused_without_their_secrets([[maybe_unused]] void **state) {
     static const char *const urls[] = {
         "",
         "ext::sh -c true",
@@ -51,7 +51,7 @@ static void test_unsafe_urls_are_refused_without_their_secrets(UNUSED void **sta
         "https://ci:hunter/2@example.com/r",
         "ftp://ci:hunter@example.com/r",
     };
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(urls); i++) {
         Url url;
         AUTO_ERROR Error *error = url_parse(&arena, urls[i], &url);
@@ -60,18 +60,18 @@ static void test_unsafe_urls_are_refused_without_their_secrets(UNUSED void **sta
     }
 }
 
-static void test_redaction(UNUSED void **state) {
+static void test_redaction([[maybe_unused]] void **state) {
     static const char *const cases[][2] = {
         {"https://token@example.com/r?key=1", "https://example.com/r"},
         {"git@example.com:r", "git@example.com:r"},
         {"file:///srv/a@b", "file:///srv/a@b"},
     };
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
         assert_string_equal(url_redact(&arena, cases[i][0]), cases[i][1]);
 }
 
-static void test_credentials_stay_with_their_server(UNUSED void **state) {
+static void test_credentials_stay_with_their_server([[maybe_unused]] void **state) {
     static const struct {
         const char *trusted;
         const char *other;
@@ -85,7 +85,7 @@ static void test_credentials_stay_with_their_server(UNUSED void **state) {
         {"https://a.example/r", "https://b.example#@a.example/r", false},
         {"/srv/r", "/srv/r", false},
     };
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         Url trusted;
         Url other;
@@ -95,29 +95,30 @@ static void test_credentials_stay_with_their_server(UNUSED void **state) {
     }
 }
 
-static void test_relative_submodule_urls(UNUSED void **state) {
+static void test_relative_submodule_urls([[maybe_unused]] void **state) {
     static const char *const cases[][3] = {
         {"https://a.example/org/r.git/", "../s.git", "https://a.example/org/s.git"},
         {"https://a.example/org/r", "./s", "https://a.example/org/r/s"},
         {"git@a.example:org/r", "../../other/s", "git@a.example:other/s"},
-        {"https://a.example/r", "../../b.example/s", NULL},
+        {"https://a.example/r", "../../b.example/s", nullptr},
     };
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
         assert_true(text_equal(url_resolve(&arena, cases[i][0], cases[i][1]), cases[i][2]));
 }
 
-static void test_remote_bases_in_kustomizes_forms(UNUSED void **state) {
+static void test_remote_bases_in_kustomizes_forms([[maybe_unused]] void **state) {
     static const char *const cases[][4] = {
         {"github.com/org/r/a/b?ref=v1", "https://github.com/org/r", "a/b", "v1"},
         {"git::https://a.example/org/r?version=x%2Fy", "https://a.example/org/r", "", "x/y"},
         {"https://a.example/g/sub/r//a?timeout=9&ref=v1", "https://a.example/g/sub/r", "a", "v1"},
-        {"ssh://git@a.example:22/g/sub/r.git/a", "ssh://git@a.example:22/g/sub/r.git", "a", NULL},
-        {"git@a.example:org/r/a", "git@a.example:org/r", "a", NULL},
-        {"https://a.example/org/p/_git/r/a", "https://a.example/org/p/_git/r", "a", NULL},
-        {"file:///srv/git/r", "file:///srv/git/r", "", NULL},
+        {"ssh://git@a.example:22/g/sub/r.git/a", "ssh://git@a.example:22/g/sub/r.git", "a",
+         nullptr},
+        {"git@a.example:org/r/a", "git@a.example:org/r", "a", nullptr},
+        {"https://a.example/org/p/_git/r/a", "https://a.example/org/p/_git/r", "a", nullptr},
+        {"file:///srv/git/r", "file:///srv/git/r", "", nullptr},
     };
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         BaseSpec spec;
         assert_null(base_spec_parse(&arena, cases[i][0], &spec));
@@ -136,5 +137,5 @@ int main(void) {
         cmocka_unit_test(test_relative_submodule_urls),
         cmocka_unit_test(test_remote_bases_in_kustomizes_forms),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

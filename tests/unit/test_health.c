@@ -93,9 +93,9 @@ static const struct {
      "deleted"},
 };
 
-static void test_health(UNUSED void **state) {
+static void test_health([[maybe_unused]] void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         Health health = health_of(&arena, tree_of(&arena, cases[i].object));
         if (health.state != cases[i].state || !text_contains(health.reason, cases[i].reason))
             fail_msg("%s: %s, %s", cases[i].name, health_state_name(health.state), health.reason);
@@ -104,5 +104,5 @@ static void test_health(UNUSED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_health)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -21,10 +21,10 @@ static const struct {
     {"\"a\\u0000b\"", 0, "\"a\\u0000b\""},
 };
 
-static void test_round_trips(void **state UNUSED) {
+static void test_round_trips(void **) {
     for (size_t i = 0; i < ARRAY_LENGTH(round_trips); i++) {
-        AUTO_ARENA Arena arena = {0};
-        Node *root = NULL;
+        AUTO_ARENA Arena arena = {};
+        Node *root = nullptr;
         const char *text = round_trips[i].read;
         assert_succeeds(json_parse(&arena, text, strlen(text), &root));
         assert_string_equal(json_text(&arena, root, round_trips[i].flags), round_trips[i].written);
@@ -32,14 +32,14 @@ static void test_round_trips(void **state UNUSED) {
 }
 
 static void assert_refused(const char *text, size_t length) {
-    AUTO_ARENA Arena arena = {0};
-    Node *root = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *root = nullptr;
     AUTO_ERROR Error *error = json_parse(&arena, text, length, &root);
     if (!error)
         fail_msg("accepted %.*s", (int)length, text);
 }
 
-static void test_what_is_not_one_document_is_refused(void **state UNUSED) {
+static void test_what_is_not_one_document_is_refused(void **) {
     static const char whole[] = "{\"a\":[1,\"two\",{\"b\":null}]}";
     for (size_t length = 0; length < strlen(whole); length++)
         assert_refused(whole, length);
@@ -48,7 +48,7 @@ static void test_what_is_not_one_document_is_refused(void **state UNUSED) {
         assert_refused(cases[i], strlen(cases[i]));
 }
 
-static void test_deep_nesting_is_refused(void **state UNUSED) {
+static void test_deep_nesting_is_refused(void **) {
     enum {
         DEPTH = 100000
     };
@@ -64,5 +64,5 @@ int main(void) {
         cmocka_unit_test(test_what_is_not_one_document_is_refused),
         cmocka_unit_test(test_deep_nesting_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -11,8 +11,8 @@
 static const KubeKind roles = {"rbac.authorization.k8s.io/v1", .plural = "roles",
                                .namespaced = true};
 
-static void test_a_path_addresses_exactly_one_object(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_a_path_addresses_exactly_one_object([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     KubeWrite write = {.manager = "syncd/a&b", .body = "{}", .force = true, .dry_run = true};
     assert_string_equal(kube_apply_request(&arena, &(KubeRef){&roles, "n", "a b?#"}, &write).path,
                         "/apis/rbac.authorization.k8s.io/v1/namespaces/n/roles/a%20b%3F%23"
@@ -20,7 +20,7 @@ static void test_a_path_addresses_exactly_one_object(UNUSED void **state) {
     const KubeRef refused[] = {
         {&roles, "n", ""}, {&roles, "n", ".."}, {&roles, "n", "a/status"}, {&roles, "", "a"}};
     for (size_t i = 0; i < ARRAY_LENGTH(refused); i++)
-        assert_null(kube_delete_request(&arena, &refused[i], &(KubeDelete){0}).path);
+        assert_null(kube_delete_request(&arena, &refused[i], &(KubeDelete){}).path);
 }
 
 enum {
@@ -51,8 +51,8 @@ static void clear_line(Line *line) {
     assert_int_equal(line->queue.lane_count, 0);
 }
 
-static void test_a_hanging_group_holds_up_no_other(UNUSED void **state) {
-    Line line = {0};
+static void test_a_hanging_group_holds_up_no_other([[maybe_unused]] void **state) {
+    Line line = {};
     queue_init(&line.queue);
     add_tickets(&line, 50, "slow");
     assert_int_equal(send_all(&line), 16);
@@ -64,10 +64,10 @@ static void test_a_hanging_group_holds_up_no_other(UNUSED void **state) {
     clear_line(&line);
 }
 
-static void test_the_window_follows_the_server(UNUSED void **state) {
-    Line line = {0};
+static void test_the_window_follows_the_server([[maybe_unused]] void **state) {
+    Line line = {};
     queue_init(&line.queue);
-    add_tickets(&line, TICKETS, NULL);
+    add_tickets(&line, TICKETS, nullptr);
     for (int i = 0; i < 40; i++)
         queue_note_answer(&line.queue, 100 * MILLISECONDS, false);
     assert_int_equal(send_all(&line), 32);
@@ -80,16 +80,16 @@ static void test_the_window_follows_the_server(UNUSED void **state) {
     clear_line(&line);
 }
 
-static void test_a_stream_may_be_cut_anywhere(UNUSED void **state) {
+static void test_a_stream_may_be_cut_anywhere([[maybe_unused]] void **state) {
     static const char text[] =
         "{\"type\":\"ADDED\",\"object\":{\"metadata\":{\"name\":\"a\"}}}\r\n\n"
         "{\"type\":\"BOOKMARK\",\"object\":{\"metadata\":{}}}\n"
         "{\"type\":\"ERROR\",\"object\":{\"metadata\":{},\"code\":410}}\n"
         "<html>\n{\"type\":";
     for (size_t piece = 1; piece < sizeof text; piece++) {
-        AUTO_ARENA Arena arena = {0};
-        AUTO_BUFFER Buffer seen = {0};
-        WatchStream stream = {0};
+        AUTO_ARENA Arena arena = {};
+        AUTO_BUFFER Buffer seen = {};
+        WatchStream stream = {};
         for (size_t at = 0; at < strlen(text); at += piece) {
             assert_true(watch_stream_feed(&stream, text + at, strnlen(text + at, piece)));
             for (StreamItem item; (item = watch_stream_next(&stream, &arena)).type;) {
@@ -107,9 +107,9 @@ static void test_a_stream_may_be_cut_anywhere(UNUSED void **state) {
 #define WIDGET "{resource: widgets, responseKind: {kind: Widget}, scope: Namespaced, verbs: [list]}"
 #define GROUP(versions) "[{metadata: {name: g.io}, versions: [" versions "]}]"
 
-static void test_the_catalog_across_updates(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
-    Catalog catalog = {0};
+static void test_the_catalog_across_updates([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
+    Catalog catalog = {};
     catalog_update(&catalog,
                    tree_of(&arena, GROUP("{version: v2}, {version: v1, resources: [" WIDGET
                                          "]}, {version: v0, resources: [" WIDGET "]}")));
@@ -126,7 +126,7 @@ static void test_the_catalog_across_updates(UNUSED void **state) {
                    tree_of(&arena, GROUP("{version: v1, resources: [{name: widgets/status, kind: "
                                          "Widget}, {name: widgets, kind: Widget}]}")));
     assert_ptr_equal(catalog_find(&catalog, "g.io/v1", "Widget"), kind);
-    assert_true(kind->has_status && !kind->namespaced && !catalog_is_partial(&catalog, NULL));
+    assert_true(kind->has_status && !kind->namespaced && !catalog_is_partial(&catalog, nullptr));
     catalog_clear(&catalog);
 }
 
@@ -138,5 +138,5 @@ int main(void) {
         cmocka_unit_test(test_a_stream_may_be_cut_anywhere),
         cmocka_unit_test(test_the_catalog_across_updates),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

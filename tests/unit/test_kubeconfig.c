@@ -11,7 +11,7 @@ static Error *load(Arena *arena, const char *cluster, const char *user, Kubeconf
                              "users: [{name: u, user: {%s}}]\n",
                              cluster, user),
     };
-    Vector files = {0};
+    Vector files = {};
     Error *error = kubeconfig_load(arena, &source, out, &files);
     assert_int_equal(files.count, 0);
     return error;
@@ -19,8 +19,8 @@ static Error *load(Arena *arena, const char *cluster, const char *user, Kubeconf
 
 #define SERVER "server: 'https://127.0.0.1:1/'"
 
-static void test_what_is_read(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_what_is_read([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Kubeconfig config;
     assert_succeeds(load(&arena, SERVER ", tls-server-name: api, proxy-url: 'socks5://localhost:1'",
                          "token: \"t\\r\\n\", as: bob, exec: null, client-key: ''", &config));
@@ -32,7 +32,7 @@ static void test_what_is_read(UNUSED void **state) {
     assert_string_equal(config.impersonation.items[0], "Impersonate-User: bob");
 }
 
-static void test_what_is_refused(UNUSED void **state) {
+static void test_what_is_refused([[maybe_unused]] void **state) {
     static const struct {
         const char *cluster;
         const char *user;
@@ -54,7 +54,7 @@ static void test_what_is_refused(UNUSED void **state) {
         {SERVER, "token: \"a\\nX: b\"", "one word"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         Kubeconfig config;
         assert_fails(load(&arena, cases[i].cluster, cases[i].user, &config), ERROR_INVALID,
                      cases[i].message);
@@ -66,5 +66,5 @@ int main(void) {
         cmocka_unit_test(test_what_is_read),
         cmocka_unit_test(test_what_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

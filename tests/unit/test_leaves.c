@@ -20,25 +20,25 @@ static const struct {
 };
 
 static void list_path(void *context, Node *leaf, const char *path) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     assert_string_equal(leaf_path(&arena, leaf), path);
     buffer_format(context, "%s ", path);
 }
 
 static void assert_paths(Node *root, const char *expected) {
-    AUTO_BUFFER Buffer paths = {0};
+    AUTO_BUFFER Buffer paths = {};
     leaves_walk(root, list_path, &paths);
     assert_string_equal(buffer_text(&paths), expected);
 }
 
-static void test_keyed_paths(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_keyed_paths(void **) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(path_cases); i++)
         assert_paths(tree_of(&arena, path_cases[i].yaml), path_cases[i].paths);
 }
 
-static void test_no_path_or_shown_value_holds_a_secret(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_no_path_or_shown_value_holds_a_secret(void **) {
+    AUTO_ARENA Arena arena = {};
     Node *root = tree_of(&arena, "{env: [{name: hidden}], data: {hidden: 1}}");
     node_mark_secret(node_find(node_at(node_find(root, "env"), 0), "name"));
     NODE_GET(root, "data", "hidden")->flags |= NODE_SECRET_KEY;
@@ -47,7 +47,7 @@ static void test_no_path_or_shown_value_holds_a_secret(void **state UNUSED) {
     assert_string_equal(leaf_show(&arena, node_find(root, "data")), SECRET_MASK);
 }
 
-static void test_a_path_lies_within_whole_parts_only(void **state UNUSED) {
+static void test_a_path_lies_within_whole_parts_only(void **) {
     assert_true(leaf_path_within("spec.replicas", "spec.replicas"));
     assert_true(leaf_path_within("spec.replicas", "spec"));
     assert_true(leaf_path_within("spec", ""));
@@ -55,13 +55,13 @@ static void test_a_path_lies_within_whole_parts_only(void **state UNUSED) {
     assert_false(leaf_path_within("spec", "spec.replicas"));
 }
 
-static void test_origins_survive_packing_and_fit_no_other_tree(void **state UNUSED) {
+static void test_origins_survive_packing_and_fit_no_other_tree(void **) {
     static const Origin patch = {.file = "patch.yaml", .step = "patches", .line = 300};
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Node *root = tree_of(&arena, "a: 1\nb: [x]\n");
     node_set_string(&arena, node_find(root, "a"), "2", &patch);
     node_mark_secret(node_find(root, "b"));
-    AUTO_BUFFER Buffer packed = {0};
+    AUTO_BUFFER Buffer packed = {};
     origins_pack(&packed, root);
 
     Node *copy = tree_of(&arena, "\n\n{a: '2', b: [x]}");
@@ -87,5 +87,5 @@ int main(void) {
         cmocka_unit_test(test_a_path_lies_within_whole_parts_only),
         cmocka_unit_test(test_origins_survive_packing_and_fit_no_other_tree),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -21,8 +21,8 @@ static const struct {
      SERVICE},
 };
 
-static void test_the_form_that_is_sent(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_the_form_that_is_sent(void **) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(sent_forms); i++) {
         Node *object = tree_of(&arena, sent_forms[i].written);
         assert_succeeds(manifest_normalise(&arena, object));
@@ -42,31 +42,31 @@ static const struct {
     {SECRET "data: text", "data must be a map"},
 };
 
-static void test_what_cannot_be_applied_is_refused(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_what_cannot_be_applied_is_refused(void **) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(refusals); i++)
         assert_fails(manifest_normalise(&arena, tree_of(&arena, refusals[i].written)),
                      ERROR_INVALID, refusals[i].message);
 }
 
-static void test_a_render_that_was_cut_short_never_looks_smaller(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
-    Vector objects = {0};
+static void test_a_render_that_was_cut_short_never_looks_smaller(void **) {
+    AUTO_ARENA Arena arena = {};
+    Vector objects = {};
     vector_push(&arena, &objects, tree_of(&arena, SERVICE));
     vector_push(&arena, &objects, tree_of(&arena, SECRET "stringData:\n  a: foo"));
-    AUTO_BUFFER Buffer packed = {0};
+    AUTO_BUFFER Buffer packed = {};
     assert_succeeds(manifests_pack(&arena, &packed, &objects));
     for (size_t length = 0; length < packed.length; length++)
-        assert_fails(manifests_unpack(&arena, (Bytes){packed.data, length}, &(Vector){0}),
+        assert_fails(manifests_unpack(&arena, (Bytes){packed.data, length}, &(Vector){}),
                      ERROR_TRANSIENT, "cut short");
 
-    Vector manifests = {0};
+    Vector manifests = {};
     assert_succeeds(manifests_unpack(&arena, buffer_bytes(&packed), &manifests));
     assert_int_equal(manifests.count, 2);
     const Manifest *service = manifests.items[0];
     const Manifest *secret = manifests.items[1];
     assert_true(secret->has_secrets && !service->has_secrets);
-    Node *tree = NULL;
+    Node *tree = nullptr;
     assert_succeeds(manifest_tree(&arena, secret->body, secret->origins, &tree));
     assert_int_equal(NODE_GET(tree, "data", "a")->origin.line, 5);
     assert_true(node_holds_secret(NODE_GET(tree, "data", "a")));
@@ -79,5 +79,5 @@ int main(void) {
         cmocka_unit_test(test_what_cannot_be_applied_is_refused),
         cmocka_unit_test(test_a_render_that_was_cut_short_never_looks_smaller),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -34,15 +34,15 @@ static const struct {
     {"s.0.below", 0, "[]"},
 };
 
-static void test_finding(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_finding([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Node *root = tree_of(&arena, sample);
     for (size_t i = 0; i < ARRAY_LENGTH(searches); i++) {
         Path path;
-        Vector found = {0};
+        Vector found = {};
         assert_succeeds(path_parse(&arena, searches[i].path, searches[i].flags, &path));
         path_find(&arena, root, &path, &found);
-        Node *copies = node_new(&arena, NODE_LIST, NULL);
+        Node *copies = node_new(&arena, NODE_LIST, nullptr);
         VECTOR_EACH (Node, node, &found)
             node_append(&arena, copies, node_clone(&arena, node));
         assert_tree(copies, searches[i].found);
@@ -64,13 +64,13 @@ static const struct {
     {"a.b", "{a: 1}", "a is neither a map nor a list"},
 };
 
-static void test_making(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_making([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(makings); i++) {
         Node *root = tree_of(&arena, makings[i].before);
         Path path;
         assert_succeeds(path_parse(&arena, makings[i].path, 0, &path));
-        Error *error = path_ensure(&arena, root, &path, NULL, &(Vector){0});
+        Error *error = path_ensure(&arena, root, &path, nullptr, &(Vector){});
         if (*makings[i].after != '{') {
             assert_fails(error, ERROR_INVALID, makings[i].after);
             continue;
@@ -81,7 +81,7 @@ static void test_making(UNUSED void **state) {
 }
 
 static void check_locations(Arena *arena, const Node *root, const Node *node) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     path_append_location(&text, node);
     Path path;
     assert_succeeds(path_parse(arena, buffer_text(&text), 0, &path));
@@ -90,16 +90,16 @@ static void check_locations(Arena *arena, const Node *root, const Node *node) {
         check_locations(arena, root, child);
 }
 
-static void test_every_location_reads_back(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_every_location_reads_back([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Node *root = tree_of(&arena, sample);
     node_put(&arena, root, "odd",
              tree_of(&arena, "{'': 1, 'a.b=c': 1, \"it's.\": 1, 'a\\': 1, ']': 1}"));
     check_locations(&arena, root, root);
 }
 
-static void test_malformed_paths(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_malformed_paths([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Path path;
     assert_fails(path_parse(&arena, "a.[b", 0, &path), ERROR_INVALID, "unclosed");
     assert_fails(path_parse(&arena, "a.[b=(]", PATH_PATTERNS, &path), ERROR_INVALID,
@@ -113,5 +113,5 @@ int main(void) {
         cmocka_unit_test(test_every_location_reads_back),
         cmocka_unit_test(test_malformed_paths),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

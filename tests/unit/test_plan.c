@@ -18,7 +18,7 @@ static const SecretKey key;
 
 static Live *live_of(Arena *arena, const char *spec, const char *managers) {
     if (!spec)
-        return NULL;
+        return nullptr;
     const char *yaml = arena_format(
         arena,
         "{metadata: {name: web, uid: u, resourceVersion: '1', labels: {syncd/managed: 'true'},"
@@ -61,23 +61,23 @@ static const struct {
     const char *expected;
     ObjectFacts facts;
 } object_cases[] = {
-    {"an absent object is made", "{a: 1}", NULL, "", "apply; add spec.a; ", {0}},
-    {"an equal one costs nothing", "{a: 1}", "{a: 1}", OURS(A), "", {0}},
-    {"a default is no difference", "{a: 1}", "{a: 1, b: 2}", OURS(A), "", {0}},
-    {"a changed leaf", "{a: 2}", "{a: 1}", OURS(A), "apply; set spec.a; ", {0}},
-    {"a withdrawn leaf", "{a: 1}", "{a: 1, b: 2}", OURS(A B), "apply; remove spec.b; ", {0}},
+    {"an absent object is made", "{a: 1}", nullptr, "", "apply; add spec.a; ", {}},
+    {"an equal one costs nothing", "{a: 1}", "{a: 1}", OURS(A), "", {}},
+    {"a default is no difference", "{a: 1}", "{a: 1, b: 2}", OURS(A), "", {}},
+    {"a changed leaf", "{a: 2}", "{a: 1}", OURS(A), "apply; set spec.a; ", {}},
+    {"a withdrawn leaf", "{a: 1}", "{a: 1, b: 2}", OURS(A B), "apply; remove spec.b; ", {}},
     {"a withdrawn leaf that another app keeps",
      "{a: 1}",
      "{a: 1, b: 2}",
      OURS(A B) APPLIED("syncd/other", B),
      "apply; ",
-     {0}},
+     {}},
     {"the holder keeps a leaf",
      "{a: 1, b: 3}",
      "{a: 1, b: 2}",
      OURS(A) APPLIED("syncd/other", B),
      "Conflict spec.b; ",
-     {0}},
+     {}},
     {"a person's field stays",
      "{a: 1}",
      "{a: 1, b: 2}",
@@ -101,7 +101,7 @@ static const struct {
      "{a: 1, b: 2}",
      OURS(A) APPLIED("kubectl", A B),
      "patch; Leftover spec.b; ",
-     {0}},
+     {}},
     {"adopting does",
      "{a: 1}",
      "{a: 1, b: 2}",
@@ -128,9 +128,9 @@ static const struct {
      {.autoscaler = AUTOSCALER_PRESENT}},
 };
 
-static void test_plan_object(void **state UNUSED) {
+static void test_plan_object(void **) {
     for (size_t i = 0; i < ARRAY_LENGTH(object_cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         ObjectFacts facts = object_cases[i].facts;
         facts.live = live_of(&arena, object_cases[i].live, object_cases[i].managers);
         ObjectPlan plan = plan_for(&arena, object_cases[i].wanted, facts);
@@ -139,8 +139,8 @@ static void test_plan_object(void **state UNUSED) {
     }
 }
 
-static void test_drift_is_measured_from_what_the_server_accepted(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_drift_is_measured_from_what_the_server_accepted(void **) {
+    AUTO_ARENA Arena arena = {};
     ObjectFacts facts = {.live = live_of(&arena, "{a: mutated}", OURS(A)), .is_answer = true};
     ObjectPlan plan = plan_for(&arena, "{a: sent, b: dropped}", facts);
     assert_int_equal(plan.dropped.count, 1);
@@ -154,8 +154,8 @@ static void test_drift_is_measured_from_what_the_server_accepted(void **state UN
     assert_string_equal(summary(&arena, &plan), "apply; set spec.a (drift); ");
 }
 
-static void test_a_leaf_whose_holder_withdrew_during_the_write_is_sent(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_a_leaf_whose_holder_withdrew_during_the_write_is_sent(void **) {
+    AUTO_ARENA Arena arena = {};
     ObjectFacts facts = {.live = live_of(&arena, "{a: 1, b: old}", OURS(A) APPLIED("flux", B)),
                          .is_answer = true};
     assert_non_null(plan_for(&arena, "{a: 1, b: new}", facts).body);
@@ -163,8 +163,8 @@ static void test_a_leaf_whose_holder_withdrew_during_the_write_is_sent(void **st
     assert_null(plan_for(&arena, "{a: 1, b: new}", facts).body);
 }
 
-static void test_a_held_leaf_is_sent_at_its_live_value(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_a_held_leaf_is_sent_at_its_live_value(void **) {
+    AUTO_ARENA Arena arena = {};
     ObjectFacts facts = {.live = live_of(&arena, "{a: 1, b: live}", OURS(A B))};
     vector_push(&arena, &facts.exemptions, &(Exemption){.path = "spec.b"});
     ObjectPlan plan = plan_for(&arena, "{a: 2, b: git}", facts);
@@ -178,26 +178,26 @@ static const struct {
     ObjectRecord record; /* A Deployment unless it says otherwise. */
     PruneFacts facts;
 } prune_cases[] = {
-    {"wholly ours", OURS(A B), PRUNE_DELETE, {.tenure = TENURE_WHOLE}, {0}},
-    {"re-created", OURS(A B), PRUNE_FORGET, {.tenure = TENURE_WHOLE, .uid = "older"}, {0}},
-    {"only labelled as ours", UPDATED("a-copier", A B), PRUNE_FORGET, {0}, {0}},
-    {"joined", OURS(A B), PRUNE_RELEASE, {.tenure = TENURE_JOINED}, {0}},
-    {"with leftovers", OURS(A) APPLIED("kubectl", B), PRUNE_RELEASE, {.tenure = TENURE_TAKEN}, {0}},
+    {"wholly ours", OURS(A B), PRUNE_DELETE, {.tenure = TENURE_WHOLE}, {}},
+    {"re-created", OURS(A B), PRUNE_FORGET, {.tenure = TENURE_WHOLE, .uid = "older"}, {}},
+    {"only labelled as ours", UPDATED("a-copier", A B), PRUNE_FORGET, {}, {}},
+    {"joined", OURS(A B), PRUNE_RELEASE, {.tenure = TENURE_JOINED}, {}},
+    {"with leftovers", OURS(A) APPLIED("kubectl", B), PRUNE_RELEASE, {.tenure = TENURE_TAKEN}, {}},
     {"shared with an applier",
      OURS(A) APPLIED("an-operator", B),
      PRUNE_RELEASE,
      {.tenure = TENURE_WHOLE},
-     {0}},
+     {}},
     {"moving to another app",
      OURS(A B),
      PRUNE_RELEASE,
      {.tenure = TENURE_WHOLE},
      {.claimant = "other"}},
-    {"of an empty render", OURS(A B), PRUNE_HOLD, {.flags = OBJECT_IN_EMPTY_RENDER}, {0}},
+    {"of an empty render", OURS(A B), PRUNE_HOLD, {.flags = OBJECT_IN_EMPTY_RENDER}, {}},
     {"of a retired app", OURS(A B), PRUNE_HOLD, {.tenure = TENURE_WHOLE}, {.retired = true}},
     {"a release is held too", OURS(A B), PRUNE_HOLD, {.tenure = TENURE_JOINED}, {.retired = true}},
     {"the owner of a volume", OURS(A B), PRUNE_HOLD, {.tenure = TENURE_WHOLE}, {.owns = "a claim"}},
-    {"a namespace", OURS(A B), PRUNE_HOLD, {.id = {"", "Namespace", "", "web"}}, {0}},
+    {"a namespace", OURS(A B), PRUNE_HOLD, {.id = {"", "Namespace", "", "web"}}, {}},
     {"confirmed", OURS(A B), PRUNE_DELETE, {.flags = OBJECT_PRUNE_CONFIRMED}, {.retired = true}},
     {"confirmed, but disabled",
      OURS(A B),
@@ -211,9 +211,9 @@ static const struct {
      {.shelters = "a protected object"}},
 };
 
-static void test_plan_prune(void **state UNUSED) {
+static void test_plan_prune(void **) {
     for (size_t i = 0; i < ARRAY_LENGTH(prune_cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         ObjectRecord record = prune_cases[i].record;
         record.id = record.id.kind ? record.id : deployment;
         PruneFacts facts = prune_cases[i].facts;
@@ -242,9 +242,9 @@ static const struct {
     {"{a: false}", "{}", PERHAPS_ALIKE, UNLIKE},
 };
 
-static void test_likeness(void **state UNUSED) {
+static void test_likeness(void **) {
     for (size_t i = 0; i < ARRAY_LENGTH(likeness_cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         const Node *wanted = tree_of(&arena, likeness_cases[i].wanted);
         const Node *live = tree_of(&arena, likeness_cases[i].live);
         if (likeness_of(wanted, live, true) != likeness_cases[i].builtin ||
@@ -253,8 +253,8 @@ static void test_likeness(void **state UNUSED) {
     }
 }
 
-static void test_secrets_are_keyed_and_scrubbed(void **state UNUSED) {
-    AUTO_ARENA Arena arena = {0};
+static void test_secrets_are_keyed_and_scrubbed(void **) {
+    AUTO_ARENA Arena arena = {};
     Node *secret = tree_of(&arena, "{password: aHVudGVyMg==}");
     node_mark_secret(secret);
     assert_string_equal(secrets_scrub(&arena, secret, "bad hunter2 (aHVudGVyMg==)"),
@@ -272,5 +272,5 @@ int main(void) {
         cmocka_unit_test(test_likeness),
         cmocka_unit_test(test_secrets_are_keyed_and_scrubbed),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

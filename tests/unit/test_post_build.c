@@ -37,20 +37,20 @@ static const Case lenient_expansions[] = {
 };
 
 static void check_expansions(const Case *cases, size_t count, bool lenient) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Expansion expansion = {&arena, tree_of(&arena, VARIABLES), .lenient = lenient};
     for (size_t i = 0; i < count; i++) {
-        AUTO_BUFFER Buffer text = {0};
+        AUTO_BUFFER Buffer text = {};
         assert_succeeds(variables_expand(&expansion, cases[i].input, &text));
         assert_string_equal(buffer_text(&text), cases[i].expected);
     }
 }
 
-static void test_operators(UNUSED void **state) {
+static void test_operators([[maybe_unused]] void **state) {
     check_expansions(expansions, ARRAY_LENGTH(expansions), false);
 }
 
-static void test_lenient_expansion_spares_scripts(UNUSED void **state) {
+static void test_lenient_expansion_spares_scripts([[maybe_unused]] void **state) {
     check_expansions(lenient_expansions, ARRAY_LENGTH(lenient_expansions), true);
 }
 
@@ -60,7 +60,7 @@ static Error *substitute(Arena *arena, Node *object) {
     return post_build_substitute(arena, object, &(Substitution){.variables = variables});
 }
 
-static void test_values_get_their_types(UNUSED void **state) {
+static void test_values_get_their_types([[maybe_unused]] void **state) {
     static const Case cases[] = {
         {"spec: {replicas: '${N}', on: '${UNSET:=true}', none: '${EMPTY}'}",
          "spec: {replicas: 3, on: true, none: null}"},
@@ -75,14 +75,14 @@ static void test_values_get_their_types(UNUSED void **state) {
          "metadata: {labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}}\na: ${UNSET}"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         Node *object = tree_of(&arena, cases[i].input);
         assert_succeeds(substitute(&arena, object));
         assert_tree(object, cases[i].expected);
     }
 }
 
-static void test_errors_have_their_lines(UNUSED void **state) {
+static void test_errors_have_their_lines([[maybe_unused]] void **state) {
     static const Case cases[] = {
         {"a: 1\nb: ${UNSET}", "test.yaml:2:1: the variable UNSET is not set"},
         {"a: |\n  one\n  ${UNSET^^}\n", "test.yaml:3: the variable UNSET is not set"},
@@ -94,14 +94,14 @@ static void test_errors_have_their_lines(UNUSED void **state) {
         {"a.b.c: 1\n${V}: 2", "test.yaml:2:1: with its variables replaced, this key repeats"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        AUTO_ARENA Arena arena = {0};
+        AUTO_ARENA Arena arena = {};
         assert_fails(substitute(&arena, tree_of(&arena, cases[i].input)), ERROR_INVALID,
                      cases[i].expected);
     }
 }
 
-static void test_marks_and_origins(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_marks_and_origins([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Node *object = tree_of(&arena, "open: ${V}\nurl: x${N}${KEY^^}\n${KEY}: 1");
     assert_succeeds(substitute(&arena, object));
     assert_int_equal(node_find(object, "open")->flags, 0);
@@ -120,5 +120,5 @@ int main(void) {
         cmocka_unit_test(test_errors_have_their_lines),
         cmocka_unit_test(test_marks_and_origins),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

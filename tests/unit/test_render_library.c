@@ -10,16 +10,17 @@
 #include "transform/kustomize/build.h"
 #include "transform/tree/path.h"
 
-static Error *mark_document(UNUSED void *context, UNUSED Arena *arena, Node *document) {
+static Error *mark_document([[maybe_unused]] void *context, [[maybe_unused]] Arena *arena,
+                            Node *document) {
     node_remove(node_find(document, "sops"));
     node_mark_secret(node_find(document, "data"));
-    return NULL;
+    return nullptr;
 }
 
-static Error *mark_file(UNUSED void *context, const char *file, UNUSED Buffer *content,
-                        bool *out_decrypted) {
+static Error *mark_file([[maybe_unused]] void *context, const char *file,
+                        [[maybe_unused]] Buffer *content, bool *out_decrypted) {
     *out_decrypted = text_starts_with(file, "secret");
-    return NULL;
+    return nullptr;
 }
 
 static const char secret_site[] =
@@ -41,8 +42,8 @@ static const char secret_site[] =
     "@@ secret.env\nHIDDEN=1\n"
     "@@ open.env\nOPEN=1\n";
 
-static void test_secret_marks_follow_every_copy(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_secret_marks_follow_every_copy([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     AUTO_SOURCE Source *source = memory_source_open(secret_site, strlen(secret_site));
     BuildOptions options = {
         .hooks = {.decrypt_document = mark_document, .decrypt_file = mark_file}};
@@ -57,14 +58,14 @@ static void test_secret_marks_follow_every_copy(UNUSED void **state) {
     assert_false(node_holds_secret(NODE_GET(config_map, "metadata", "name")));
 }
 
-static void test_a_remote_base_needs_its_hook(UNUSED void **state) {
+static void test_a_remote_base_needs_its_hook([[maybe_unused]] void **state) {
     static const char site[] = "resources: ['https://git.example/repo//base']";
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     AUTO_SOURCE Source *source = memory_source_open(site, strlen(site));
     BuildResult result;
-    assert_fails(kustomize_build(&arena, source, "", &(BuildOptions){0}, &result), ERROR_INVALID,
+    assert_fails(kustomize_build(&arena, source, "", &(BuildOptions){}, &result), ERROR_INVALID,
                  "kustomization.yaml:1:13: remote bases");
-    assert_fails(kustomize_build(&arena, source, "absent", &(BuildOptions){0}, &result),
+    assert_fails(kustomize_build(&arena, source, "absent", &(BuildOptions){}, &result),
                  ERROR_NOT_FOUND, "absent");
 }
 
@@ -80,11 +81,11 @@ static const struct {
     {"{annotationSelector: app}", false},
 };
 
-static void test_selectors(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_selectors([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Node *object = tree_of(&arena, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, "
                                    "labels: {app: web, size: '3'}}}");
-    Selector *selector = NULL;
+    Selector *selector = nullptr;
     for (size_t i = 0; i < ARRAY_LENGTH(selections); i++) {
         assert_succeeds(selector_parse(&arena, tree_of(&arena, selections[i].target), &selector));
         assert_int_equal(selector_matches(selector, object), selections[i].matches);
@@ -93,9 +94,9 @@ static void test_selectors(UNUSED void **state) {
                  ERROR_INVALID, "not a label selector");
 }
 
-static void test_images_are_found_at_any_depth(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
-    Vector images = {0};
+static void test_images_are_found_at_any_depth([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
+    Vector images = {};
     images_find(&arena,
                 tree_of(&arena, "{image: no, a: [{ephemeralContainers: [{image: one}], volumes: "
                                 "[{image: {reference: two}}]}]}"),
@@ -118,8 +119,8 @@ static const struct {
      "spec.l.0.c (refused) "},
 };
 
-static void test_dropped_leaves(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_dropped_leaves([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Node *object = tree_of(&arena, "{apiVersion: g/v1, kind: W, metadata: {name: w}, status: {s: "
                                    "1}, spec: {a: {b: 0, z: null}, l: [{c: x}]}}");
     for (size_t i = 0; i < ARRAY_LENGTH(prunings); i++) {
@@ -127,11 +128,11 @@ static void test_dropped_leaves(UNUSED void **state) {
                                      "spec: {group: g, names: {kind: W}, versions: [{name: v1, "
                                      "schema: {openAPIV3Schema: {type: object, properties: {spec: ",
                                      prunings[i].schema, "}}}}]}");
-        Vector leaves = {0};
+        Vector leaves = {};
         dropped_find(&arena, tree_of(&arena, crd), object, &leaves);
-        AUTO_BUFFER Buffer found = {0};
+        AUTO_BUFFER Buffer found = {};
         VECTOR_EACH (DroppedLeaf, dropped, &leaves) {
-            AUTO_BUFFER Buffer path = {0};
+            AUTO_BUFFER Buffer path = {};
             path_append_location(&path, dropped->leaf);
             buffer_format(&found, "%s %s", path.data, dropped->silent ? "" : "(refused) ");
         }
@@ -147,5 +148,5 @@ int main(void) {
         cmocka_unit_test(test_images_are_found_at_any_depth),
         cmocka_unit_test(test_dropped_leaves),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

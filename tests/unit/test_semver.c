@@ -39,7 +39,7 @@ static const struct {
     {"1.x||3.x", "2.1.0", false},
 };
 
-static void test_ranges_match(UNUSED void **state) {
+static void test_ranges_match([[maybe_unused]] void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(match_cases); i++) {
         assert_null(semver_range_check(match_cases[i].range));
         if (semver_matches(match_cases[i].range, match_cases[i].version) != match_cases[i].matches)
@@ -47,7 +47,7 @@ static void test_ranges_match(UNUSED void **state) {
     }
 }
 
-static void test_malformed_ranges_are_refused(UNUSED void **state) {
+static void test_malformed_ranges_are_refused([[maybe_unused]] void **state) {
     static const char *const ranges[] = {"",     "main",  ">=",   "1.2.3.4",
                                          "1 ||", "1 | 2", "1 - ", "1."};
     for (size_t i = 0; i < ARRAY_LENGTH(ranges); i++) {
@@ -57,7 +57,7 @@ static void test_malformed_ranges_are_refused(UNUSED void **state) {
     }
 }
 
-static void test_versions_are_ordered(UNUSED void **state) {
+static void test_versions_are_ordered([[maybe_unused]] void **state) {
     static const char *const rising[] = {"1.0.0-1",    "1.0.0-rc", "1.0.0-rc.2", "1.0.0-rc.11",
                                          "1.0.0-rc.a", "v1.0.0",   "1.2",        "1.10.0"};
     for (size_t i = 1; i < ARRAY_LENGTH(rising); i++) {
@@ -72,5 +72,5 @@ int main(void) {
         cmocka_unit_test(test_malformed_ranges_are_refused),
         cmocka_unit_test(test_versions_are_ordered),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -35,7 +35,7 @@ static int tear_down(void **state) {
 #define STORE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 static void assert_stored_setting(const Fixture *fixture, const char *expected) {
-    AUTO_STORE Store *reader = NULL;
+    AUTO_STORE Store *reader = nullptr;
     assert_succeeds(store_open(fixture->folder, STORE_READ, &reader));
     AUTO_FREE char *value = store_setting(reader, "name");
     assert_string_equal(value ? value : "absent", expected);
@@ -47,7 +47,7 @@ static void test_only_a_commit_to_the_real_ledger_is_seen(void **state) {
     assert_stored_setting(fixture, "absent");
     assert_succeeds(store_commit(fixture->store));
 
-    AUTO_STORE Store *scratch = NULL;
+    AUTO_STORE Store *scratch = nullptr;
     assert_succeeds(store_open(fixture->folder, STORE_SCRATCH, &scratch));
     store_set_setting(scratch, "name", "a dry run");
     assert_succeeds(store_commit(scratch));
@@ -92,8 +92,9 @@ static int64_t save_deployment(Store *store, const char *namespace, const char *
     return record.row;
 }
 
-static void list_label(void *context, const char *app UNUSED, const ObjectRecord *record) {
-    AUTO_ARENA Arena arena = {0};
+static void list_label(void *context, [[maybe_unused]] const char *app,
+                       const ObjectRecord *record) {
+    AUTO_ARENA Arena arena = {};
     assert_int_equal(record->digest, UINT64_MAX);
     buffer_append_text(context, object_label(&arena, &record->id));
 }
@@ -106,8 +107,9 @@ static void test_objects_are_named_as_kubectl_allows(void **state) {
     save_deployment(store, "shop", "web");
     save_deployment(store, "lab", "web");
     for (size_t i = 0; i < ARRAY_LENGTH(spellings); i++) {
-        AUTO_BUFFER Buffer found = {0};
-        assert_succeeds(store_find_objects(store, spellings[i], "shop", NULL, list_label, &found));
+        AUTO_BUFFER Buffer found = {};
+        assert_succeeds(
+            store_find_objects(store, spellings[i], "shop", nullptr, list_label, &found));
         assert_string_equal(buffer_text(&found), "Deployment/shop/web");
     }
 
@@ -123,8 +125,9 @@ static void test_objects_are_named_as_kubectl_allows(void **state) {
         {"deploy/w%", ERROR_NOT_FOUND, "no app has"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(refusals); i++)
-        assert_fails(store_find_objects(store, refusals[i].typed, NULL, NULL, list_label, NULL),
-                     refusals[i].kind, refusals[i].message);
+        assert_fails(
+            store_find_objects(store, refusals[i].typed, nullptr, nullptr, list_label, nullptr),
+            refusals[i].kind, refusals[i].message);
 }
 
 /* SQLite gives the next object the same row. */
@@ -132,7 +135,7 @@ static void test_a_deleted_object_leaves_nothing_behind(void **state) {
     Fixture *fixture = *state;
     Store *store = fixture->store;
     int64_t row = save_deployment(store, "shop", "web");
-    Vector findings = {0};
+    Vector findings = {};
     vector_push(&fixture->arena, &findings, &(Finding){.type = FINDING_DRIFT, .message = "m"});
     store_replace_findings(store, "shop", row, &findings);
     store_save_leaves(store, row, &(Leaves){.body = {"{}", 2}});
@@ -178,12 +181,12 @@ static void test_an_app_is_found_by_its_last_part_and_brings_its_children(void *
         apps[i].cluster = "local";
         store_save_app(fixture->store, &apps[i]);
     }
-    const char *name = NULL;
+    const char *name = nullptr;
     assert_succeeds(store_resolve_app(fixture->store, &fixture->arena, "db", &name));
     assert_string_equal(name, "fleet/b/db");
     assert_fails(store_resolve_app(fixture->store, &fixture->arena, "web", &name), ERROR_USAGE,
                  "could be");
-    Node *status = NULL;
+    Node *status = nullptr;
     assert_succeeds(store_status(fixture->store, &fixture->arena, "fleet", true, &status));
     assert_int_equal(node_count(node_find(status, "apps")), 4);
 }
@@ -205,7 +208,7 @@ static void test_a_sheet_survives_packing(void **state) {
         {"spec.argument", UINT64_MAX, 0, 0, ""},
         {"spec.replicas", 2, 3, FIELD_WITHHELD, "kubectl\nan-operator"},
     };
-    AUTO_BUFFER Buffer sheet = {0};
+    AUTO_BUFFER Buffer sheet = {};
     for (size_t i = 0; i < ARRAY_LENGTH(records); i++)
         sheet_append(&sheet, i > 0 ? records[i - 1].path : "", &records[i]);
     Map unpacked = sheet_unpack(&((Fixture *)*state)->arena, buffer_bytes(&sheet));
@@ -232,5 +235,5 @@ int main(void) {
         STORE_TEST(test_one_holder_of_the_lock),
         STORE_TEST(test_a_sheet_survives_packing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 static Node *parse(Page *page, const char *text) {
-    Node *node = NULL;
+    Node *node = nullptr;
     assert_null(json_parse(&page->arena, text, strlen(text), &node));
     return node;
 }
@@ -30,7 +30,7 @@ static const struct {
     {"null", ""},
 };
 
-static void test_relative_times(UNUSED void **state) {
+static void test_relative_times([[maybe_unused]] void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(time_cases); i++) {
         AUTO_PAGE Page page = {.now = NOW};
         assert_string_equal(relative_time(&page, parse(&page, time_cases[i].time)),
@@ -51,7 +51,7 @@ static const struct {
     {0, "", "NAME  N\n-     1\n"},
 };
 
-static void test_tables_align_and_fit(UNUSED void **state) {
+static void test_tables_align_and_fit([[maybe_unused]] void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(table_cases); i++) {
         AUTO_PAGE Page page = {.width = table_cases[i].width};
         Table table = TABLE(&page, "NAME", "N");
@@ -62,7 +62,7 @@ static void test_tables_align_and_fit(UNUSED void **state) {
     }
 }
 
-static void test_paragraphs_wrap_between_words(UNUSED void **state) {
+static void test_paragraphs_wrap_between_words([[maybe_unused]] void **state) {
     AUTO_PAGE Page page = {.width = 24};
     page_paragraph(&page, 2, STYLE_PLAIN,
                    "cannot read the file a/very/long/path/that/stays/whole now\n  A hint.");
@@ -72,7 +72,7 @@ static void test_paragraphs_wrap_between_words(UNUSED void **state) {
                                                  "    A hint.\n");
 }
 
-static void test_commands_are_not_wrapped(UNUSED void **state) {
+static void test_commands_are_not_wrapped([[maybe_unused]] void **state) {
     AUTO_PAGE Page page = {.width = 24};
     page_paragraph(&page, 0, STYLE_PLAIN, "to go on, run `syncctl sync shop`");
     assert_string_equal(buffer_text(&page.text), "to go on, run\n`syncctl sync shop`\n");
@@ -114,7 +114,7 @@ static const struct {
      "a: 1 held object removed, 1 left.\n"},
 };
 
-static void test_views(UNUSED void **state) {
+static void test_views([[maybe_unused]] void **state) {
     for (size_t i = 0; i < ARRAY_LENGTH(view_cases); i++) {
         AUTO_PAGE Page page = {.now = NOW};
         view_cases[i].view(&page, parse(&page, view_cases[i].document));
@@ -130,5 +130,5 @@ int main(void) {
         cmocka_unit_test(test_commands_are_not_wrapped),
         cmocka_unit_test(test_views),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

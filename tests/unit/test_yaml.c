@@ -27,13 +27,13 @@ static const struct {
     {"# nothing\n---\n", 0, "null"},
 };
 
-static void test_reading(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_reading([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(readings); i++) {
-        Node *root = NULL;
+        Node *root = nullptr;
         const char *text = readings[i].yaml;
         assert_succeeds(yaml_parse_one(&arena, "f", text, strlen(text), readings[i].flags, &root));
-        assert_succeeds(yaml_resolve(&arena, root));
+        assert_succeeds(yaml_resolve(&arena, root, RESOLVE_ONLY));
         assert_string_equal(json_text(&arena, root, 0), readings[i].json);
     }
 }
@@ -53,10 +53,10 @@ static const struct {
     {"a: 1\n---\nb: 2", "f:3:1: only one document"},
 };
 
-static void test_refusals(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_refusals([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(refusals); i++) {
-        Node *root = NULL;
+        Node *root = nullptr;
         const char *text = refusals[i].yaml;
         assert_fails(yaml_parse_one(&arena, "f", text, strlen(text), 0, &root), ERROR_INVALID,
                      refusals[i].message);
@@ -75,19 +75,19 @@ static const struct {
     {"a: !!binary /w==", "a: \uFFFD\n"},
 };
 
-static void test_writing(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_writing([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     for (size_t i = 0; i < ARRAY_LENGTH(writings); i++) {
-        AUTO_BUFFER Buffer text = {0};
+        AUTO_BUFFER Buffer text = {};
         yaml_write(&text, tree_of(&arena, writings[i].input), 0);
         assert_string_equal(buffer_text(&text), writings[i].output);
     }
 }
 
-static void test_an_alias_is_a_copy(UNUSED void **state) {
-    AUTO_ARENA Arena arena = {0};
+static void test_an_alias_is_a_copy([[maybe_unused]] void **state) {
+    AUTO_ARENA Arena arena = {};
     Node *root = tree_of(&arena, "a: &x {k: 1}\nb: *x");
-    node_set_string(&arena, NODE_GET(root, "a", "k"), "new", NULL);
+    node_set_string(&arena, NODE_GET(root, "a", "k"), "new", nullptr);
     assert_tree(root, "{a: {k: new}, b: {k: 1}}");
     assert_int_equal(node_find(root, "b")->origin.line, 1);
 }
@@ -99,5 +99,5 @@ int main(void) {
         cmocka_unit_test(test_writing),
         cmocka_unit_test(test_an_alias_is_a_copy),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -63,11 +63,11 @@ char *arena_copy(Arena *arena, const void *bytes, size_t length) {
 }
 
 char *arena_strdup(Arena *arena, const char *text) {
-    return text ? arena_copy(arena, text, strlen(text)) : NULL;
+    return text ? arena_copy(arena, text, strlen(text)) : nullptr;
 }
 
 char *arena_format(Arena *arena, const char *format, ...) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     BUFFER_FORMAT_ARGUMENTS(&text, format);
     return arena_copy(arena, text.data, text.length);
 }
@@ -84,7 +84,7 @@ char *arena_join(Arena *arena, const char *const *parts) {
 
 void arena_free(Arena *arena) {
     ArenaBlock *block = arena->blocks;
-    *arena = (Arena){0};
+    *arena = (Arena){};
     while (block) {
         ArenaBlock *previous = block->previous;
         free(block);

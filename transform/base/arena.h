@@ -1,4 +1,4 @@
-/* arena.h: memory that is freed all at once. {0} is an empty arena. Allocations never move. */
+/* arena.h: memory that is freed all at once. {} is an empty arena. Allocations never move. */
 #pragma once
 
 #include "transform/base/common.h"
@@ -19,14 +19,14 @@ void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 
 /* Copies the bytes and adds a NUL. */
 char *arena_copy(Arena *arena, const void *bytes, size_t length) __attribute__((returns_nonnull));
-/* NULL copies to NULL. */
+/* nullptr copies to nullptr. */
 char *arena_strdup(Arena *arena, const char *text);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
 
-/* Joins a NULL-terminated list of strings. */
+/* Joins a nullptr-terminated list of strings. */
 char *arena_join(Arena *arena, const char *const *parts) __attribute__((returns_nonnull));
-#define ARENA_JOIN(arena, ...) arena_join(arena, (const char *const[]){__VA_ARGS__, NULL})
+#define ARENA_JOIN(arena, ...) arena_join(arena, (const char *const[]){__VA_ARGS__, nullptr})
 
 /* Frees everything. The arena can be used again. */
 void arena_free(Arena *arena);

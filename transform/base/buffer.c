@@ -71,11 +71,11 @@ const char *buffer_text(const Buffer *buffer) {
 
 char *buffer_take(Buffer *buffer) {
     char *data = buffer->data ? buffer->data : must_strdup("");
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
     return data;
 }
 
 void buffer_clear(Buffer *buffer) {
     free(buffer->data);
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
 }

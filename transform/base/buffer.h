@@ -1,4 +1,4 @@
-/* buffer.h: growing bytes on the heap, always followed by a NUL. {0} is an empty buffer. */
+/* buffer.h: growing bytes on the heap, always followed by a NUL. {} is an empty buffer. */
 #pragma once
 
 #include <stdarg.h>
@@ -6,7 +6,7 @@
 #include "transform/base/common.h"
 
 typedef struct {
-    char *data; /* NULL until the first write; buffer_text() never is. */
+    char *data; /* nullptr until the first write; buffer_text() never is. */
     size_t length;
     size_t capacity;
 } Buffer;

@@ -26,11 +26,11 @@ void *must_realloc(void *memory, size_t size) {
 }
 
 char *must_strdup(const char *text) {
-    return text ? checked(strdup(text)) : NULL;
+    return text ? checked(strdup(text)) : nullptr;
 }
 
 char *must_format(const char *format, ...) {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);

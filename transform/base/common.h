@@ -1,12 +1,9 @@
 /* common.h: attributes and allocation that every file uses. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define MUST_CHECK __attribute__((warn_unused_result))
-#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -18,20 +15,20 @@
 /* Moves a pointer out of a variable, so that the variable's cleanup does nothing. */
 #define TAKE(pointer)                                                                              \
     ({                                                                                             \
-        __typeof__(pointer) taken_ = (pointer);                                                    \
-        (pointer) = NULL;                                                                          \
+        typeof(pointer) taken_ = (pointer);                                                        \
+        (pointer) = nullptr;                                                                       \
         taken_;                                                                                    \
     })
 
 /* These end the process when memory runs out. The caller frees what they return. */
 void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_realloc(void *memory, size_t size) __attribute__((returns_nonnull));
-/* NULL copies to NULL. */
+/* nullptr copies to nullptr. */
 char *must_strdup(const char *text);
 char *must_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 #define NEW(Type) ((Type *)must_calloc(1, sizeof(Type)))
 
-void out_of_memory(void) __attribute__((noreturn));
+[[noreturn]] void out_of_memory(void);
 void free_pointer(void *address_of_pointer);
 /* Closes a descriptor that is not negative, and sets it to -1. */
 void close_descriptor(int *descriptor);

@@ -19,4 +19,4 @@ void hex_encode(Buffer *out, const void *bytes, size_t length);
 /* Standard alphabet, padded, on one line. */
 void base64_encode(Buffer *out, const void *bytes, size_t length);
 /* Skips line breaks. Returns false if the text is not base64. */
-MUST_CHECK bool base64_decode(Buffer *out, const char *text, size_t length);
+[[nodiscard]] bool base64_decode(Buffer *out, const char *text, size_t length);

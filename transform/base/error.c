@@ -14,7 +14,7 @@ static Error *error_from_buffer(ErrorKind kind, Buffer *message) {
 }
 
 Error *error_new(ErrorKind kind, const char *format, ...) {
-    Buffer message = {0};
+    Buffer message = {};
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     return error_from_buffer(kind, &message);
 }
@@ -27,7 +27,7 @@ static ErrorKind kind_of_errno(int number) {
 
 Error *error_from_errno(const char *format, ...) {
     int number = errno;
-    Buffer message = {0};
+    Buffer message = {};
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     buffer_format(&message, ": %s", strerror(number));
     return error_from_buffer(kind_of_errno(number), &message);
@@ -41,8 +41,8 @@ static Error *replace_message(Error *error, Buffer *message) {
 
 Error *error_wrap(Error *error, const char *format, ...) {
     if (!error)
-        return NULL;
-    Buffer message = {0};
+        return nullptr;
+    Buffer message = {};
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     buffer_format(&message, ": %s", error->message);
     return replace_message(error, &message);
@@ -50,8 +50,8 @@ Error *error_wrap(Error *error, const char *format, ...) {
 
 Error *error_hint(Error *error, const char *format, ...) {
     if (!error)
-        return NULL;
-    Buffer message = {0};
+        return nullptr;
+    Buffer message = {};
     buffer_format(&message, "%s\n  ", error->message);
     BUFFER_FORMAT_ARGUMENTS(&message, format);
     return replace_message(error, &message);
@@ -64,7 +64,7 @@ Error *error_as(Error *error, ErrorKind kind) {
 }
 
 Error *error_copy(const Error *error) {
-    return error ? error_new(error->kind, "%s", error->message) : NULL;
+    return error ? error_new(error->kind, "%s", error->message) : nullptr;
 }
 
 void error_free(Error *error) {
@@ -75,5 +75,5 @@ void error_free(Error *error) {
 
 void error_clear(Error **error) {
     error_free(*error);
-    *error = NULL;
+    *error = nullptr;
 }

@@ -1,4 +1,4 @@
-/* error.h: failures as values. NULL means success, and whoever receives an Error owns it. */
+/* error.h: failures as values. nullptr means success, and whoever receives an Error owns it. */
 #pragma once
 
 #include "transform/base/common.h"
@@ -24,7 +24,7 @@ Error *error_new(ErrorKind kind, const char *format, ...) PRINTF_LIKE(2)
 /* Ends the message with the text of errno, and takes the kind from it. */
 Error *error_from_errno(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
-/* These three return their argument, and pass NULL through. */
+/* These three return their argument, and pass nullptr through. */
 /* Puts "context: " before the message. */
 Error *error_wrap(Error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Adds an indented line: what state things are in, or what to try. */

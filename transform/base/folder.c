@@ -30,11 +30,11 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Bu
     struct stat status;
     if (fstatat(root_of(source), path, &status, AT_SYMLINK_NOFOLLOW) < 0) {
         *out_kind = SOURCE_ABSENT;
-        return errno == ENOENT || errno == ENAMETOOLONG ? NULL : cannot_read(source, path);
+        return errno == ENOENT || errno == ENAMETOOLONG ? nullptr : cannot_read(source, path);
     }
     if (!S_ISLNK(status.st_mode)) {
         *out_kind = S_ISDIR(status.st_mode) ? SOURCE_FOLDER : SOURCE_FILE;
-        return NULL;
+        return nullptr;
     }
     char target[PATH_MAX];
     ssize_t length = readlinkat(root_of(source), path, target, sizeof target);
@@ -42,7 +42,7 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Bu
         return cannot_read(source, path);
     buffer_append(out_target, target, (size_t)length);
     *out_kind = SOURCE_LINK;
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_file(Source *source, const char *path, Buffer *out) {
@@ -62,7 +62,7 @@ static Error *read_file(Source *source, const char *path, Buffer *out) {
         buffer_set_length(out, out->length + (size_t)count);
         left = count == 0 ? 0 : left - (size_t)count;
     }
-    return NULL;
+    return nullptr;
 }
 
 static int is_child(const struct dirent *entry) {
@@ -70,15 +70,15 @@ static int is_child(const struct dirent *entry) {
 }
 
 static Error *list(Source *source, Arena *arena, const char *path, Vector *out_names) {
-    AUTO_FREE struct dirent **entries = NULL;
-    int count = scandirat(root_of(source), *path ? path : ".", &entries, is_child, NULL);
+    AUTO_FREE struct dirent **entries = nullptr;
+    int count = scandirat(root_of(source), *path ? path : ".", &entries, is_child, nullptr);
     if (count < 0)
         return cannot_read(source, path);
     for (int i = 0; i < count; i++) {
         vector_push(arena, out_names, arena_strdup(arena, entries[i]->d_name));
         free(entries[i]);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void free_folder(Source *source) {
@@ -95,7 +95,7 @@ Error *source_open_folder(const char *root, Source **out_source) {
     Folder *folder = NEW(Folder);
     *folder = (Folder){.source.type = &folder_type, .root = descriptor};
     *out_source = &folder->source;
-    return NULL;
+    return nullptr;
 }
 
 Error *source_open_host(Source **out_source) {
@@ -104,5 +104,5 @@ Error *source_open_host(Source **out_source) {
         return error_from_errno("cannot find the working folder");
     TRY(source_open_folder("/", out_source));
     (*out_source)->home = arena_strdup(&(*out_source)->arena, working_folder + 1);
-    return NULL;
+    return nullptr;
 }

@@ -31,7 +31,7 @@ static void grow(Arena *arena, Map *map) {
 }
 
 void *map_get(const Map *map, const char *key) {
-    return map->count > 0 ? probe(map, key, hash_key(key))->value : NULL;
+    return map->count > 0 ? probe(map, key, hash_key(key))->value : nullptr;
 }
 
 void map_put(Arena *arena, Map *map, const char *key, const void *value) {
@@ -54,15 +54,15 @@ static void close_hole(Map *map, size_t hole) {
             hole = next;
         }
     }
-    map->slots[hole] = (MapSlot){0};
+    map->slots[hole] = (MapSlot){};
 }
 
 void *map_remove(Map *map, const char *key) {
     if (map->count == 0)
-        return NULL;
+        return nullptr;
     MapSlot *slot = probe(map, key, hash_key(key));
     if (!slot->key)
-        return NULL;
+        return nullptr;
     void *value = slot->value;
     close_hole(map, (size_t)(slot - map->slots));
     map->count--;
@@ -71,7 +71,7 @@ void *map_remove(Map *map, const char *key) {
 
 void map_clear(Map *map) {
     free(map->slots);
-    *map = (Map){0};
+    *map = (Map){};
 }
 
 MapSlot *map_next(const Map *map, const MapSlot *previous) {
@@ -79,5 +79,5 @@ MapSlot *map_next(const Map *map, const MapSlot *previous) {
     for (; position < map->capacity; position++)
         if (map->slots[position].key)
             return &map->slots[position];
-    return NULL;
+    return nullptr;
 }

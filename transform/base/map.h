@@ -1,6 +1,6 @@
-/* map.h: a hash map from strings to pointers. {0} is an empty map.
- * Keys are borrowed and must outlive their entry; values are never NULL and never owned.
- * Every call that adds takes the arena that holds the map, or NULL for the heap;
+/* map.h: a hash map from strings to pointers. {} is an empty map.
+ * Keys are borrowed and must outlive their entry; values are never nullptr and never owned.
+ * Every call that adds takes the arena that holds the map, or nullptr for the heap;
  * a map on the heap is released with map_clear(). */
 #pragma once
 
@@ -18,19 +18,19 @@ typedef struct {
     size_t capacity;
 } Map;
 
-/* Returns NULL when the key is absent. */
+/* Returns nullptr when the key is absent. */
 void *map_get(const Map *map, const char *key);
 /* Adds the entry, or replaces its key and value. */
 void map_put(Arena *arena, Map *map, const char *key, const void *value);
-/* Returns the value that was removed, or NULL. */
+/* Returns the value that was removed, or nullptr. */
 void *map_remove(Map *map, const char *key);
 void map_clear(Map *map);
 #define AUTO_MAP CLEANUP(map_clear)
 
-/* The first used slot after `previous`, or the first of all for NULL. */
+/* The first used slot after `previous`, or the first of all for nullptr. */
 MapSlot *map_next(const Map *map, const MapSlot *previous);
 /* Declares `MapSlot *slot`. The order is arbitrary, and the body must not add or remove. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `slot` is a name.
 #define MAP_EACH(slot, map)                                                                        \
-    for (MapSlot *slot = map_next(map, NULL); slot; slot = map_next(map, slot))
+    for (MapSlot *slot = map_next(map, nullptr); slot; slot = map_next(map, slot))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -41,7 +41,7 @@ bool unpack_has_more(const Unpacker *in) {
 static const char *take(Unpacker *in, size_t length) {
     if (in->failed || length > in->rest.length) {
         in->failed = true;
-        return NULL;
+        return nullptr;
     }
     const char *start = in->rest.data;
     in->rest.data += length;

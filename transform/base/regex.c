@@ -22,7 +22,7 @@ static void *allocate(size_t size, void *arena) {
     return arena_alloc(arena, size);
 }
 
-static void keep_until_arena_ends(UNUSED void *memory, UNUSED void *arena) {
+static void keep_until_arena_ends([[maybe_unused]] void *memory, [[maybe_unused]] void *arena) {
 }
 
 bool regex_is_literal(const char *pattern) {
@@ -50,7 +50,7 @@ static Error *compile(Arena *arena, Regex *regex, const char *pattern) {
     regex->match = pcre2_match_data_create_from_pattern(regex->code, memory);
     regex->limits = pcre2_match_context_create(memory);
     pcre2_set_match_limit(regex->limits, MATCH_LIMIT);
-    return NULL;
+    return nullptr;
 }
 
 Error *regex_compile(Arena *arena, const char *pattern, unsigned flags, Regex **out_regex) {
@@ -63,7 +63,7 @@ Error *regex_compile(Arena *arena, const char *pattern, unsigned flags, Regex **
     if (regex->whole && !regex->literal && regex_has_only_dots(pattern))
         regex->dotted = arena_strdup(arena, pattern);
     *out_regex = regex;
-    return NULL;
+    return nullptr;
 }
 
 static bool search_literal(const Regex *regex, const char *text, size_t length, RegexSpan *span) {
@@ -73,15 +73,15 @@ static bool search_literal(const Regex *regex, const char *text, size_t length, 
     const char *found = memmem(text, length, regex->literal, wanted);
     if (found && span)
         *span = (RegexSpan){(size_t)(found - text), (size_t)(found - text) + wanted};
-    return found != NULL;
+    return found != nullptr;
 }
 
 bool regex_search(const Regex *regex, const char *text, size_t length, RegexSpan *spans,
                   size_t span_count) {
     for (size_t i = 0; i < span_count; i++)
-        spans[i] = (RegexSpan){0};
+        spans[i] = (RegexSpan){};
     if (regex->literal)
-        return search_literal(regex, text, length, span_count > 0 ? spans : NULL);
+        return search_literal(regex, text, length, span_count > 0 ? spans : nullptr);
     int count =
         pcre2_match(regex->code, (PCRE2_SPTR)text, length, 0, 0, regex->match, regex->limits);
     const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match);
@@ -102,5 +102,5 @@ static bool may_match_dotted(const char *pattern, const char *text) {
 bool regex_matches(const Regex *regex, const char *text) {
     if (regex->dotted && !may_match_dotted(regex->dotted, text))
         return false;
-    return regex_search(regex, text, strlen(text), NULL, 0);
+    return regex_search(regex, text, strlen(text), nullptr, 0);
 }

@@ -16,8 +16,8 @@ typedef struct {
     size_t end;
 } RegexSpan;
 
-MUST_CHECK Error *regex_compile(Arena *arena, const char *pattern, unsigned flags,
-                                Regex **out_regex);
+[[nodiscard]] Error *regex_compile(Arena *arena, const char *pattern, unsigned flags,
+                                   Regex **out_regex);
 /* A search that backtracks without end is given up, and counts as no match. */
 bool regex_matches(const Regex *regex, const char *text);
 /* Fills in the match, then its groups, as far as `span_count` allows. */

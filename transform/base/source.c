@@ -20,7 +20,7 @@ void source_free(Source *source) {
 
 void source_clear(Source **source) {
     source_free(*source);
-    *source = NULL;
+    *source = nullptr;
 }
 
 static Error *follow(Source *source, const SourceEntry **at, const char *path, int *links);
@@ -49,11 +49,11 @@ static Error *enter(Source *source, const SourceEntry **at, const char *name, si
     const SourceEntry *known = map_get(&source->entries, path);
     if (known) {
         *at = known;
-        return NULL;
+        return nullptr;
     }
     SourceEntry *entry = ARENA_NEW(&source->arena, SourceEntry);
     *entry = (SourceEntry){.path = arena_strdup(&source->arena, path), .parent = folder};
-    AUTO_BUFFER Buffer target = {0};
+    AUTO_BUFFER Buffer target = {};
     if (folder->kind == SOURCE_FOLDER)
         TRY(source->type->inspect(source, path, &entry->kind, &target));
     if (entry->kind == SOURCE_LINK)
@@ -61,7 +61,7 @@ static Error *enter(Source *source, const SourceEntry **at, const char *name, si
     else
         *at = entry;
     map_put(&source->arena, &source->entries, entry->path, *at);
-    return NULL;
+    return nullptr;
 }
 
 static Error *leaves_root(const char *path) {
@@ -84,7 +84,7 @@ static Error *follow(Source *source, const SourceEntry **at, const char *path, i
             TRY(enter(source, at, name, length, links));
         name += length;
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *source_resolve(Source *source, const SourceEntry *from, const char *path,
@@ -93,12 +93,12 @@ Error *source_resolve(Source *source, const SourceEntry *from, const char *path,
     int links = 0;
     TRY(follow(source, &at, path, &links));
     *out_entry = at;
-    return NULL;
+    return nullptr;
 }
 
 static Error *expect_kind(Source *source, const SourceEntry *entry, SourceKind kind) {
     if (entry->kind == kind)
-        return NULL;
+        return nullptr;
     const char *label = source_label(source, &source->arena, entry->path);
     if (entry->kind == SOURCE_ABSENT)
         return error_new(ERROR_NOT_FOUND, "%s does not exist", label);
@@ -111,12 +111,12 @@ Error *source_read_entry(Source *source, const SourceEntry *file, Buffer *out) {
     Error *error = source->type->read(source, file->path, out);
     if (error)
         return error_wrap(error, "%s", source_label(source, &source->arena, file->path));
-    return NULL;
+    return nullptr;
 }
 
 Error *source_read(Source *source, const char *path, Buffer *out) {
-    const SourceEntry *file = NULL;
-    TRY(source_resolve(source, NULL, path, &file));
+    const SourceEntry *file = nullptr;
+    TRY(source_resolve(source, nullptr, path, &file));
     return source_read_entry(source, file, out);
 }
 
@@ -125,24 +125,24 @@ static int compare_names(const void *left, const void *right) {
 }
 
 Error *source_list(Source *source, Arena *arena, const char *path, Vector *out_names) {
-    const SourceEntry *folder = NULL;
-    TRY(source_resolve(source, NULL, path, &folder));
+    const SourceEntry *folder = nullptr;
+    TRY(source_resolve(source, nullptr, path, &folder));
     TRY(expect_kind(source, folder, SOURCE_FOLDER));
     TRY(source->type->list(source, arena, folder->path, out_names));
     vector_sort(out_names, compare_names);
-    return NULL;
+    return nullptr;
 }
 
 Error *source_check_size(uint64_t size) {
     if (size <= SOURCE_FILE_LIMIT)
-        return NULL;
+        return nullptr;
     return error_new(ERROR_INVALID, "the file is over the limit of 64 MiB");
 }
 
 bool source_is_within(const SourceEntry *entry, const SourceEntry *folder) {
     while (entry && entry != folder)
         entry = entry->parent;
-    return entry != NULL;
+    return entry != nullptr;
 }
 
 /* The length of the whole names that two paths start with. */
@@ -158,7 +158,7 @@ static size_t shared_length(const char *left, const char *right) {
 
 const char *source_relative_path(Arena *arena, const char *folder, const char *path) {
     size_t shared = shared_length(folder, path);
-    AUTO_BUFFER Buffer way = {0};
+    AUTO_BUFFER Buffer way = {};
     for (const char *rest = folder + shared; *rest; rest = strchrnul(rest + 1, '/'))
         buffer_append_text(&way, way.length > 0 ? "/.." : "..");
     path += shared + (path[shared] == '/');

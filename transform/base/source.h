@@ -45,10 +45,10 @@ struct Source {
 };
 
 /* A folder of the host that nothing can lead out of. */
-MUST_CHECK Error *source_open_folder(const char *root, Source **out_source);
+[[nodiscard]] Error *source_open_folder(const char *root, Source **out_source);
 /* All of the host's files, where absolute paths work. `home` is the working folder. */
-MUST_CHECK Error *source_open_host(Source **out_source);
-/* Accepts NULL. */
+[[nodiscard]] Error *source_open_host(Source **out_source);
+/* Accepts nullptr. */
 void source_free(Source *source);
 void source_clear(Source **source);
 #define AUTO_SOURCE CLEANUP(source_clear)
@@ -57,20 +57,20 @@ void source_clear(Source **source);
 typedef struct SourceEntry {
     SourceKind kind;
     const char *path;                 /* Without ".", ".." or links. */
-    const struct SourceEntry *parent; /* NULL for the root. */
+    const struct SourceEntry *parent; /* nullptr for the root. */
 } SourceEntry;
 
-/* Follows `path` from a folder, or from the root if `from` is NULL. Absence is no error. */
-MUST_CHECK Error *source_resolve(Source *source, const SourceEntry *from, const char *path,
-                                 const SourceEntry **out_entry);
+/* Follows `path` from a folder, or from the root if `from` is nullptr. Absence is no error. */
+[[nodiscard]] Error *source_resolve(Source *source, const SourceEntry *from, const char *path,
+                                    const SourceEntry **out_entry);
 /* Appends a file to `out`. ERROR_NOT_FOUND means that it is known not to exist. */
-MUST_CHECK Error *source_read(Source *source, const char *path, Buffer *out);
-MUST_CHECK Error *source_read_entry(Source *source, const SourceEntry *file, Buffer *out);
+[[nodiscard]] Error *source_read(Source *source, const char *path, Buffer *out);
+[[nodiscard]] Error *source_read_entry(Source *source, const SourceEntry *file, Buffer *out);
 /* Pushes the names in a folder, in byte order. The arena holds them and the vector. */
-MUST_CHECK Error *source_list(Source *source, Arena *arena, const char *path, Vector *out_names);
+[[nodiscard]] Error *source_list(Source *source, Arena *arena, const char *path, Vector *out_names);
 
 /* Refuses a file over SOURCE_FILE_LIMIT. */
-MUST_CHECK Error *source_check_size(uint64_t size);
+[[nodiscard]] Error *source_check_size(uint64_t size);
 /* Whether `entry` is `folder` or lies below it. */
 bool source_is_within(const SourceEntry *entry, const SourceEntry *folder);
 /* How origins and messages name a resolved path. */

@@ -81,5 +81,5 @@ void vector_sort(Vector *vector, int (*compare)(const void *left, const void *ri
 
 void vector_clear(Vector *vector) {
     free(vector->items);
-    *vector = (Vector){0};
+    *vector = (Vector){};
 }

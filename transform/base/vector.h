@@ -1,5 +1,5 @@
-/* vector.h: a growing list of pointers. {0} is an empty vector.
- * Every call that adds takes the arena that holds the vector, or NULL for the heap;
+/* vector.h: a growing list of pointers. {} is an empty vector.
+ * Every call that adds takes the arena that holds the vector, or nullptr for the heap;
  * a vector on the heap is released with vector_clear(). Items are never owned. */
 #pragma once
 
@@ -25,7 +25,7 @@ void vector_clear(Vector *vector);
 /* VECTOR_EACH (App, app, &apps) declares `App *app`. The body may push, but not remove. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
 #define VECTOR_EACH(Type, item, vector)                                                            \
-    for (Type * item, *item##_index = NULL;                                                        \
+    for (Type * item, *item##_index = nullptr;                                                     \
          (uintptr_t)item##_index < (vector)->count &&                                              \
          (item = (vector)->items[(uintptr_t)item##_index], true);                                  \
          item##_index = (void *)((uintptr_t)item##_index + 1))

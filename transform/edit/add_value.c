@@ -15,7 +15,7 @@ static void append_name(Buffer *path, const char *name, size_t length) {
 
 /* Makes `name` the path's name number `position`, from 1, or its last. */
 static const char *insert_name(Arena *arena, const char *path, int64_t position, const char *name) {
-    AUTO_BUFFER Buffer result = {0};
+    AUTO_BUFFER Buffer result = {};
     buffer_append(&result, path, *path == '/');
     for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
         if (--position == 0)
@@ -29,12 +29,12 @@ static const char *insert_name(Arena *arena, const char *path, int64_t position,
 }
 
 static Error *add_to_field(Arena *arena, Node *root, const Node *value, const Node *target) {
-    AUTO_BUFFER Buffer dotted = {0};
+    AUTO_BUFFER Buffer dotted = {};
     buffer_append_text(&dotted, NODE_TEXT(target, "fieldPath"));
     for (char *slash = dotted.data; (slash = strchr(slash, '/'));)
         *slash = '.';
     Path path;
-    Vector fields = {0};
+    Vector fields = {};
     TRY(path_parse(arena, dotted.data, 0, &path));
     TRY(path_ensure(arena, root, &path, &value->origin, &fields));
     int64_t position = node_int(node_find(target, "filePathPosition"), 0);
@@ -46,18 +46,18 @@ static Error *add_to_field(Arena *arena, Node *root, const Node *value, const No
                          : value->text;
         value_set_untyped(arena, field, text, value);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_add_value(ResourceSet *set, const Node *value, const Node *target) {
     const char *field_path = NODE_TEXT(target, "fieldPath");
     if (!*field_path || node_int(node_find(target, "filePathPosition"), 0) < 0)
         return error_at(&target->origin, "a target needs `fieldPath`, and no negative position");
-    Selector *selector = NULL;
+    Selector *selector = nullptr;
     TRY(selector_parse(set->render->arena, node_find(target, "selector"), &selector));
-    AUTO_VECTOR Vector resources = {0};
+    AUTO_VECTOR Vector resources = {};
     selector_select(selector, set, &resources);
-    NamespaceChange change = {.namespace = value, .specs = &(Vector){0}};
+    NamespaceChange change = {.namespace = value, .specs = &(Vector){}};
     VECTOR_EACH (Resource, resource, &resources) {
         if (text_equal(field_path, "metadata/namespace"))
             TRY(namespace_apply(set->render, resource, &change));
@@ -66,5 +66,5 @@ Error *transform_add_value(ResourceSet *set, const Node *value, const Node *targ
                              &target->origin));
         resource_set_edited(set, resource);
     }
-    return NULL;
+    return nullptr;
 }

@@ -8,7 +8,7 @@ static Error *join(const FieldEdit *edit, Node *field, const char *before, const
         return value_expected(field, "a string");
     Arena *arena = edit->render->arena;
     value_set_untyped(arena, field, ARENA_JOIN(arena, before, field->text, after), edit->cause);
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_prefix(const FieldEdit *edit, Node *field) {
@@ -34,7 +34,7 @@ static void remember_affix(const FieldEdit *edit, Resource *resource) {
 
 static Error *rename_all(ResourceSet *set, const Vector *specs, FieldEdit edit) {
     if (text_is_empty(node_text(edit.cause)))
-        return NULL;
+        return nullptr;
     edit.creates = NODE_STRING;
     edit.render = set->render;
     VECTOR_EACH (Resource, resource, resource_set_all(set)) {
@@ -51,7 +51,7 @@ static Error *rename_all(ResourceSet *set, const Vector *specs, FieldEdit edit) 
             resource_set_edited(set, resource);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_prefix(ResourceSet *set, const Node *prefix, const Vector *specs) {

@@ -53,7 +53,7 @@ void bookkeeping_read(Render *render, Resource *resource) {
 }
 
 void bookkeeping_forget(Resource *resource) {
-    resource->id.earlier = NULL;
+    resource->id.earlier = nullptr;
     *resource = (Resource){.root = resource->root, .id = resource->id};
 }
 
@@ -76,8 +76,8 @@ bool bookkeeping_is_in(const Resource *resource, const Node *field) {
 
 static const char *print(Arena *arena, const Node *content) {
     if (node_count(content) == 0)
-        return NULL;
-    AUTO_BUFFER Buffer text = {0};
+        return nullptr;
+    AUTO_BUFFER Buffer text = {};
     yaml_write(&text, content, YAML_KEEP_ORDER | YAML_NO_FOLDING);
     return arena_copy(arena, text.data, text.length);
 }
@@ -87,7 +87,7 @@ const char *bookkeeping_origin(Arena *arena, const Resource *resource) {
 }
 
 const char *bookkeeping_transformations(Arena *arena, const Resource *resource) {
-    Node *list = node_new(arena, NODE_LIST, NULL);
+    Node *list = node_new(arena, NODE_LIST, nullptr);
     VECTOR_EACH (Node, transformation, &resource->transformations)
         node_append(arena, list, node_clone(arena, transformation));
     return print(arena, list);
@@ -98,16 +98,16 @@ static const char *prepend(Arena *arena, const char *value, const char *list) {
 }
 
 static const char *list_affixes(Arena *arena, const Affix *affix) {
-    const char *list = NULL;
+    const char *list = nullptr;
     for (; affix; affix = affix->inner)
         list = prepend(arena, affix->text, list);
     return list;
 }
 
 Node *bookkeeping_as_annotations(Arena *arena, const Resource *resource) {
-    const char *names = NULL;
-    const char *namespaces = NULL;
-    const char *kinds = NULL;
+    const char *names = nullptr;
+    const char *namespaces = nullptr;
+    const char *kinds = nullptr;
     for (const ResourceId *id = resource->id.earlier; id; id = id->earlier) {
         for (size_t i = 0; i <= id->repeats; i++) {
             names = prepend(arena, id->name, names);
@@ -115,7 +115,7 @@ Node *bookkeeping_as_annotations(Arena *arena, const Resource *resource) {
             kinds = prepend(arena, id->gvk.kind, kinds);
         }
     }
-    Node *pairs = node_new(arena, NODE_MAP, NULL);
+    Node *pairs = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, pairs, INTERNAL("prefixes"), list_affixes(arena, resource->prefixes));
     node_put_string(arena, pairs, INTERNAL("suffixes"), list_affixes(arena, resource->suffixes));
     node_put_string(arena, pairs, INTERNAL("previousNames"), names);
@@ -123,11 +123,11 @@ Node *bookkeeping_as_annotations(Arena *arena, const Resource *resource) {
     node_put_string(arena, pairs, INTERNAL("previousKinds"), kinds);
     node_put_string(arena, pairs, INTERNAL("generatorBehavior"), resource->behavior);
     node_put_string(arena, pairs, INTERNAL("needsHashSuffix"),
-                    resource->needs_hash ? "enabled" : NULL);
+                    resource->needs_hash ? "enabled" : nullptr);
     node_put_string(arena, pairs, INTERNAL("allowKindChange"),
-                    resource->allows_kind_change ? "enabled" : NULL);
+                    resource->allows_kind_change ? "enabled" : nullptr);
     node_put_string(arena, pairs, INTERNAL("allowNameChange"),
-                    resource->allows_rename ? "enabled" : NULL);
+                    resource->allows_rename ? "enabled" : nullptr);
     node_put_string(arena, pairs, ORIGIN_ANNOTATION, bookkeeping_origin(arena, resource));
     node_put_string(arena, pairs, TRANSFORMATIONS_ANNOTATION,
                     bookkeeping_transformations(arena, resource));
@@ -149,7 +149,7 @@ Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *fi
     Node *annotations = field->parent == resource->root
                             ? node_ensure(arena, clone, "annotations", NODE_MAP, writer)
                             : clone;
-    error_free(value_put_strings(arena, annotations, pairs, NULL)); /* If they are no map. */
+    error_free(value_put_strings(arena, annotations, pairs, nullptr)); /* If they are no map. */
     render_warn(render, writer, "the copy of the annotations of %s has kustomize's internal ones",
                 resource_describe(render, resource));
     return clone;

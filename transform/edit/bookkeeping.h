@@ -22,6 +22,6 @@ Node *bookkeeping_as_annotations(Arena *arena, const Resource *resource);
 /* Clones a field of the object, with the bookkeeping that kustomize would copy along. */
 Node *bookkeeping_clone(Render *render, const Resource *resource, const Node *field,
                         const Origin *writer);
-/* The values of the two annotations of `buildMetadata`, or NULL. */
+/* The values of the two annotations of `buildMetadata`, or nullptr. */
 const char *bookkeeping_origin(Arena *arena, const Resource *resource);
 const char *bookkeeping_transformations(Arena *arena, const Resource *resource);

@@ -32,25 +32,26 @@ static Error *needs_scalar(const Node *options) {
 Error *copy_take_part(Copy *copy, const Node *options) {
     const char *delimiter = NODE_TEXT(options, "delimiter");
     if (!*delimiter)
-        return NULL;
+        return nullptr;
     if (!node_is_scalar(copy->value))
         return needs_scalar(options);
     Arena *arena = copy->render->arena;
-    Vector parts = {0};
+    Vector parts = {};
     split(arena, copy->value->text, delimiter, &parts);
     int64_t index = node_int(node_find(options, "index"), 0);
     if (index < 0 || (size_t)index >= parts.count)
         return error_at(&node_find(options, "delimiter")->origin,
                         "`index` is out of bounds: the value has %zu parts", parts.count);
     Node *part = node_clone(arena, copy->value);
-    node_set_scalar(arena, part, part->kind, parts.items[index], strlen(parts.items[index]), NULL);
+    node_set_scalar(arena, part, part->kind, parts.items[index], strlen(parts.items[index]),
+                    nullptr);
     copy->value = part;
-    return NULL;
+    return nullptr;
 }
 
 static const char *splice(const Copy *copy, const char *text, const char *delimiter) {
     Arena *arena = copy->render->arena;
-    Vector parts = {0};
+    Vector parts = {};
     split(arena, text, delimiter, &parts);
     const char *value = value_text(copy->value);
     int64_t index = node_int(node_find(copy->options, "index"), 0);
@@ -59,7 +60,7 @@ static const char *splice(const Copy *copy, const char *text, const char *delimi
     if ((size_t)index >= parts.count)
         return ARENA_JOIN(arena, text, delimiter, value);
     parts.items[index] = (char *)value;
-    AUTO_BUFFER Buffer joined = {0};
+    AUTO_BUFFER Buffer joined = {};
     for (size_t i = 0; i < parts.count; i++)
         buffer_format(&joined, "%s%s", i > 0 ? delimiter : "", (const char *)parts.items[i]);
     return arena_copy(arena, joined.data, joined.length);
@@ -70,7 +71,7 @@ static Error *set_field(const Copy *copy, Node *field, bool is_new, const char *
     Arena *arena = copy->render->arena;
     if (is_new ? node_is_scalar(copy->value) : node_is_scalar(field)) {
         if (is_new) {
-            node_set_string(arena, field, "", NULL);
+            node_set_string(arena, field, "", nullptr);
             field->style = STYLE_UNTYPED;
         }
         const char *text =
@@ -87,7 +88,7 @@ static Error *set_field(const Copy *copy, Node *field, bool is_new, const char *
     if (copy->is_secret)
         node_mark_secret(field);
     value_share(arena, field);
-    return NULL;
+    return nullptr;
 }
 
 static Error *set_fields(const Copy *copy, const PathWalk *walk, const char *delimiter) {
@@ -95,7 +96,7 @@ static Error *set_fields(const Copy *copy, const PathWalk *walk, const char *del
     if (!node_is_scalar(copy->value)) {
         Arena *arena = copy->render->arena;
         VECTOR_EACH (Node, field, &walk->made)
-            node_assign(arena, field, node_new(arena, copy->value->kind, &field->origin), NULL);
+            node_assign(arena, field, node_new(arena, copy->value->kind, &field->origin), nullptr);
     }
     size_t made = 0;
     VECTOR_EACH (Node, field, &walk->found) {
@@ -103,7 +104,7 @@ static Error *set_fields(const Copy *copy, const PathWalk *walk, const char *del
         made += is_new;
         TRY(set_field(copy, field, is_new, delimiter));
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_wildcard(const Path *path) {
@@ -127,10 +128,10 @@ static PathWalk target_walk(Arena *arena, Attempt *attempt) {
 /* Where kustomize cannot edit the text of a scalar, it still searches that text, and fails only if
  * the field is not there. */
 static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Attempt *attempt = outer->context;
     PathWalk walk = target_walk(&arena, attempt);
-    Node *root = node_new(&arena, NODE_NULL, NULL);
+    Node *root = node_new(&arena, NODE_NULL, nullptr);
     bool is_null = scalar->kind == NODE_NULL;
     if (!is_null && !node_is_map(scalar->parent))
         return value_expected(scalar, "a map or a list");
@@ -146,41 +147,41 @@ static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest) {
     outer->met_no_items |= walk.met_no_items;
     if (!attempt->unset_why && is_null)
         attempt->unset_why = error_new(ERROR_INVALID, "a field on the way is null");
-    return NULL;
+    return nullptr;
 }
 
 static Error *edit_text(Attempt *attempt, Node *string, const Path *rest) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Copy *copy = attempt->copy;
     MarkupDocument document;
     TRY(embedded_read(&arena, string, &document));
     Node *root = document.root->node;
     if (node_is_scalar(root))
-        return NULL;
+        return nullptr;
     PathWalk walk = target_walk(&arena, attempt);
     TRY(path_walk(&walk, root, rest));
     if (walk.found.count == 0 && !attempt->is_lost)
-        return NULL;
+        return nullptr;
     attempt->failure = set_fields(copy, &walk, "");
     if (attempt->failure)
-        return NULL;
+        return nullptr;
     TRY(embedded_write(copy->render->arena, string, &document, copy->writer));
     if (copy->is_secret || node_holds_secret(root))
         node_mark_secret(string);
     value_share(copy->render->arena, string);
     attempt->is_set = true;
-    return NULL;
+    return nullptr;
 }
 
 /* The path goes on into the JSON or YAML that a string holds. */
 static Error *enter_text(PathWalk *walk, Node *string, const Path *rest) {
     Attempt *attempt = walk->context;
-    Error *error = string->kind == NODE_NULL ? NULL : edit_text(attempt, string, rest);
+    Error *error = string->kind == NODE_NULL ? nullptr : edit_text(attempt, string, rest);
     if (error) {
         error_free(attempt->unset_why);
         attempt->unset_why = error;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void close_attempt(Attempt *attempt) {
@@ -217,7 +218,7 @@ Error *copy_to_path(const Copy *copy, Resource *target, const Path *path) {
     error_free(path_walk(&to_string, target->root, path));
     TRY(attempt.failure);
     PathWalk walk = target_walk(render->arena, &attempt);
-    Error *error = attempt.is_set ? NULL : path_walk(&walk, target->root, path);
+    Error *error = attempt.is_set ? nullptr : path_walk(&walk, target->root, path);
     if (error)
         return error_locate(
             error_wrap(error, "cannot set %s in %s", path->text, resource_describe(render, target)),
@@ -235,5 +236,5 @@ Error *copy_to_path(const Copy *copy, Resource *target, const Path *path) {
         bookkeeping_read(render, target);
     }
     imprint_copied_to(render, target);
-    return NULL;
+    return nullptr;
 }

@@ -13,6 +13,6 @@ typedef struct {
 } Copy;
 
 /* Narrows the value to the part that a source's options choose. */
-MUST_CHECK Error *copy_take_part(Copy *copy, const Node *options);
+[[nodiscard]] Error *copy_take_part(Copy *copy, const Node *options);
 /* The caller then tells the set that `target` was edited. */
-MUST_CHECK Error *copy_to_path(const Copy *copy, Resource *target, const Path *path);
+[[nodiscard]] Error *copy_to_path(const Copy *copy, Resource *target, const Path *path);

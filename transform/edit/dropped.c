@@ -21,7 +21,7 @@ static void add_leaves(const Search *search, const Node *node, const DroppedLeaf
 }
 
 static void drop(const Search *search, const Node *field, const Node *schema) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     path_append_location(&path, schema);
     DroppedLeaf cause = {.schema = schema,
                          .schema_path = arena_copy(search->arena, path.data, path.length),
@@ -46,7 +46,7 @@ static void check(const Search *search, const Node *node, const Node *schema, bo
     bool preserves = list_preserves || has_switch(schema, "x-kubernetes-preserve-unknown-fields");
     if (node_is_list(node)) {
         const Node *items = node_find(schema, "items");
-        NODE_EACH (item, items ? node : NULL)
+        NODE_EACH (item, items ? node : nullptr)
             check(search, item, items, preserves);
         return;
     }

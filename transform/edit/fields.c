@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     char name[NAME_SIZE];
     bool is_list;     /* Spelt with "[]": it is never made. */
-    const char *rest; /* NULL at the end of the path. */
+    const char *rest; /* nullptr at the end of the path. */
 } Segment;
 
 static bool read_segment(const char *path, Segment *segment) {
@@ -30,7 +30,7 @@ static bool read_segment(const char *path, Segment *segment) {
     }
     segment->is_list = length >= 2 && memcmp(segment->name + length - 2, "[]", 2) == 0;
     segment->name[segment->is_list ? length - 2 : length] = '\0';
-    segment->rest = *path ? path + 1 : NULL;
+    segment->rest = *path ? path + 1 : nullptr;
     const char *name = segment->name;
     bool names_item =
         *name <= '[' && (!name[strspn(name, "-0123456789")] || text_equal(name, "*") ||
@@ -53,7 +53,7 @@ static void make_field(const FieldEdit *edit, Node *field, NodeKind kind) {
     if (kind == NODE_STRING)
         node_set_string(arena, field, "", writer);
     else
-        node_assign(arena, field, node_new(arena, kind, NULL), writer);
+        node_assign(arena, field, node_new(arena, kind, nullptr), writer);
 }
 
 static Error *visit(const Walk *walk, Node *node, const char *path, int depth);
@@ -67,7 +67,7 @@ static Error *visit_map(const Walk *walk, Node *map, const char *path, int depth
     NodeKind kind = kind_to_make(walk, &segment);
     Node *field = node_find(map, segment.name);
     if (!field && (kind == NODE_NULL || kind == NODE_LIST))
-        return NULL;
+        return nullptr;
     if (!field)
         field = value_field(edit->render->arena, map, segment.name, &edit->cause->origin);
     if (field->kind == NODE_NULL && kind != NODE_NULL)
@@ -82,7 +82,7 @@ static Error *visit(const Walk *walk, Node *node, const char *path, int depth) {
         return value_expected(node, "a map or a list");
     NODE_EACH (item, node)
         TRY(visit(walk, item, path, depth + 1));
-    return NULL;
+    return nullptr;
 }
 
 Error *fields_walk(const Resource *resource, const FieldSpec *spec, const FieldEdit *edit) {
@@ -90,7 +90,7 @@ Error *fields_walk(const Resource *resource, const FieldSpec *spec, const FieldE
         bookkeeping_make_room(edit->render, resource, &edit->cause->origin);
     Error *error = visit(&(Walk){spec, edit}, resource->root, spec->path + (*spec->path == '/'), 0);
     if (!error)
-        return NULL;
+        return nullptr;
     return error_hint(error, "Found while %s was following %s in %s.", edit->cause->origin.step,
                       spec->path, resource_describe(edit->render, resource));
 }
@@ -99,5 +99,5 @@ Error *fields_edit(const Resource *resource, const Vector *specs, const FieldEdi
     VECTOR_EACH (FieldSpec, spec, specs)
         if (gvk_selected_by(&resource->id.gvk, &spec->gvk))
             TRY(fields_walk(resource, spec, edit));
-    return NULL;
+    return nullptr;
 }

@@ -13,7 +13,7 @@ typedef struct {
     const char *path; /* "spec/containers[]/image". Lists on the way are entered. */
     bool create;
     Gvk referent;     /* For a name reference: the kind that the field names. */
-    const Rank *rank; /* NULL if built in. */
+    const Rank *rank; /* nullptr if built in. */
     Origin origin;
 } FieldSpec;
 
@@ -30,7 +30,8 @@ struct FieldEdit {
 };
 
 /* Edits the fields at the spec's path, whatever the resource's kind. */
-MUST_CHECK Error *fields_walk(const Resource *resource, const FieldSpec *spec,
-                              const FieldEdit *edit);
+[[nodiscard]] Error *fields_walk(const Resource *resource, const FieldSpec *spec,
+                                 const FieldEdit *edit);
 /* Edits the fields of those of `specs` that fit the resource's kind. */
-MUST_CHECK Error *fields_edit(const Resource *resource, const Vector *specs, const FieldEdit *edit);
+[[nodiscard]] Error *fields_edit(const Resource *resource, const Vector *specs,
+                                 const FieldEdit *edit);

@@ -86,6 +86,6 @@ int gvk_compare(const Gvk *left, const Gvk *right) {
     if (gvk_equal(left, right))
         return 0;
     int by_rank = gvk_default_rank(left->kind) - gvk_default_rank(right->kind);
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     return by_rank ? by_rank : strcmp(gvk_sort_text(&arena, left), gvk_sort_text(&arena, right));
 }

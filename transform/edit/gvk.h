@@ -3,16 +3,16 @@
 
 #include "transform/tree/node.h"
 
-/* In a pattern, a part that is NULL or empty stands for any. */
+/* In a pattern, a part that is nullptr or empty stands for any. */
 typedef struct {
     const char *group;
     const char *version;
     const char *kind;
 } Gvk;
 
-/* From apiVersion and kind. No part is NULL. */
+/* From apiVersion and kind. No part is nullptr. */
 Gvk gvk_of_object(Arena *arena, const Node *object);
-/* From the keys group, version and kind. No part is NULL. */
+/* From the keys group, version and kind. No part is nullptr. */
 Gvk gvk_of_pattern(const Node *pattern);
 bool gvk_equal(const Gvk *left, const Gvk *right);
 bool gvk_selected_by(const Gvk *gvk, const Gvk *pattern);

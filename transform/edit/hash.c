@@ -29,7 +29,7 @@ static void copy_field(Arena *arena, Node *content, const Node *object, const ch
 static Node *hashed_content(Arena *arena, const Resource *resource) {
     const char *kind = resource->id.gvk.kind;
     bool is_secret = text_equal(kind, "Secret");
-    Node *content = node_new(arena, NODE_MAP, NULL);
+    Node *content = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, content, "kind", kind);
     node_put_string(arena, content, "name", "");
     copy_field(arena, content, resource->root, "data");
@@ -42,11 +42,11 @@ static Node *hashed_content(Arena *arena, const Resource *resource) {
 }
 
 static Error *write_data_object(Buffer *out, const Resource *resource) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Node *content = hashed_content(&arena, resource);
     TRY(yaml_resolve(&arena, content, RESOLVE_AS_JSON));
     json_write(out, content, JSON_SORTED | JSON_ESCAPE_HTML);
-    return NULL;
+    return nullptr;
 }
 
 static Error *write_other_object(Render *render, Buffer *out, Resource *resource) {
@@ -61,7 +61,7 @@ static Error *write_other_object(Render *render, Buffer *out, Resource *resource
 }
 
 static Error *compute_suffix(Render *render, Resource *resource, char suffix[SUFFIX_LENGTH + 1]) {
-    AUTO_BUFFER Buffer json = {0};
+    AUTO_BUFFER Buffer json = {};
     TRY(TEXT_IS_ONE_OF(resource->id.gvk.kind, "ConfigMap", "Secret")
             ? write_data_object(&json, resource)
             : write_other_object(render, &json, resource));
@@ -69,7 +69,7 @@ static Error *compute_suffix(Render *render, Resource *resource, char suffix[SUF
     for (size_t i = 0; i < SUFFIX_LENGTH; i++)
         suffix[i] = suffix_digits[(digest.bytes[i / 2] >> (i % 2 ? 0 : 4)) & 0xF];
     suffix[SUFFIX_LENGTH] = '\0';
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_hashes(ResourceSet *set) {
@@ -85,5 +85,5 @@ Error *transform_hashes(ResourceSet *set) {
                           resource->generator ? resource->generator : name);
         resource_set_edited(set, resource);
     }
-    return NULL;
+    return nullptr;
 }

@@ -16,7 +16,7 @@ void images_find(Arena *arena, const Node *object, Vector *out_nodes) {
         node_is_list(object) && TEXT_IS_ONE_OF(object->key, "containers", "initContainers",
                                                "ephemeralContainers", "volumes");
     NODE_EACH (child, object) {
-        const Node *image = holds_images ? node_find(child, "image") : NULL;
+        const Node *image = holds_images ? node_find(child, "image") : nullptr;
         if (image && text_equal(object->key, "volumes"))
             image = node_find(image, "reference");
         if (image && image->kind == NODE_STRING && image->length > 0)
@@ -42,13 +42,13 @@ static Error *add_field(const Search *search, Node *node) {
     VECTOR_EACH (ImageField, field, search->fields) {
         if (field->node == node) {
             field->visits++;
-            return NULL;
+            return nullptr;
         }
     }
     ImageField *field = ARENA_NEW(search->arena, ImageField);
     *field = (ImageField){node, 1};
     vector_push(search->arena, search->fields, field);
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_configured_field(const FieldEdit *edit, Node *field) {
@@ -62,27 +62,27 @@ static Error *add_container_images(const Node *node, const Search *search) {
     NODE_EACH (child, node) {
         if (holds_containers && !node_is_map(child) && !node_is_nothing(child))
             return value_expected(child, "a map");
-        Node *image = holds_containers ? node_find(child, "image") : NULL;
+        Node *image = holds_containers ? node_find(child, "image") : nullptr;
         if (image)
             TRY(add_field(search, image));
         if (child->kind >= NODE_MAP)
             TRY(add_container_images(child, search));
     }
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
     const Node *entry;
     const char *name;
     size_t name_length;
-    Regex *pattern; /* NULL if dots are the name's only special characters. */
+    Regex *pattern; /* nullptr if dots are the name's only special characters. */
 } Rule;
 
 static Error *read_rule(Arena *arena, const Node *entry, Rule *rule) {
     *rule = (Rule){.entry = entry, .name = NODE_TEXT(entry, "name")};
     rule->name_length = strlen(rule->name);
     if (regex_has_only_dots(rule->name))
-        return NULL;
+        return nullptr;
     /* Go lets a leading "*" repeat the "^", so that `name: "*"` matches every image. */
     const char *pattern = ARENA_JOIN(arena, "(?:^)", rule->name, tag_pattern);
     return error_locate(regex_compile(arena, pattern, 0, &rule->pattern), &entry->origin);
@@ -146,7 +146,7 @@ static void apply_rule(Arena *arena, const Node *entry, Node *field, bool is_fir
 static Error *find_fields(Render *render, Resource *resource, const Node *cause,
                           const Vector *specs) {
     if (resource->images.valid && resource->images.specs == specs->items)
-        return NULL;
+        return nullptr;
     resource->images.fields.count = 0;
     Search search = {render->arena, &resource->images.fields};
     TRY(add_container_images(resource->root, &search));
@@ -155,7 +155,7 @@ static Error *find_fields(Render *render, Resource *resource, const Node *cause,
     TRY(fields_edit(resource, specs, &edit));
     resource->images.specs = specs->items;
     resource->images.valid = true;
-    return NULL;
+    return nullptr;
 }
 
 static void change_images(ResourceSet *set, Resource *resource, const Rule *rules, size_t count) {
@@ -171,7 +171,7 @@ static void change_images(ResourceSet *set, Resource *resource, const Rule *rule
 
 Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *specs) {
     if (entries->count == 0)
-        return NULL;
+        return nullptr;
     Rule *rules = ARENA_ARRAY(set->render->arena, Rule, entries->count);
     for (size_t i = 0; i < entries->count; i++)
         TRY(read_rule(set->render->arena, entries->items[i], &rules[i]));
@@ -181,5 +181,5 @@ Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *s
         TRY(find_fields(set->render, resource, rules->entry, specs));
         change_images(set, resource, rules, entries->count);
     }
-    return NULL;
+    return nullptr;
 }

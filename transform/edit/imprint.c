@@ -27,11 +27,12 @@ void imprint_keep_text(Render *render, const Node *document, const char *text, s
     map_put(render->arena, &render->texts, address_key(render->arena, document), kept);
 }
 
-/* NULL if there is no text, or it does not parse. */
+/* nullptr if there is no text, or it does not parse. */
 static const Markup *read_markup(Arena *arena, const char *text) {
-    MarkupDocument document = {0};
-    AUTO_ERROR Error *error = text ? markup_read(arena, NULL, text, strlen(text), &document) : NULL;
-    return error ? NULL : document.root;
+    MarkupDocument document = {};
+    AUTO_ERROR Error *error =
+        text ? markup_read(arena, nullptr, text, strlen(text), &document) : nullptr;
+    return error ? nullptr : document.root;
 }
 
 static const Markup *markup_of(Render *render, const Node *document) {
@@ -41,11 +42,11 @@ static const Markup *markup_of(Render *render, const Node *document) {
 
 static Imprint *field_of(const Imprint *map, const char *key) {
     if (!map)
-        return NULL;
+        return nullptr;
     VECTOR_EACH (Imprint, field, &map->children)
         if (text_equal(field->node->key, key))
             return field;
-    return NULL;
+    return nullptr;
 }
 
 static Imprint *metadata_of(const Resource *resource) {
@@ -62,11 +63,11 @@ static void follow_bookkeeping(Arena *arena, const Resource *resource) {
     const Node *pairs = bookkeeping_as_annotations(arena, resource);
     Imprint *annotations = field_of(metadata_of(resource), "annotations");
     Node *internal = resource->imprint->internal;
-    NODE_EACH (pair, annotations ? pairs : NULL) {
+    NODE_EACH (pair, annotations ? pairs : nullptr) {
         Imprint *known = field_of(annotations, pair->key);
         Node *own = node_find(internal, pair->key);
         if (own)
-            node_set_string(arena, own, pair->text, NULL);
+            node_set_string(arena, own, pair->text, nullptr);
         if (known)
             continue;
         own = node_put_string(arena, internal, pair->key, pair->text);
@@ -95,16 +96,16 @@ static void remake(Arena *arena, Imprint *parent, const char *key) {
     if (!map)
         return;
     move_to_end(arena, parent, key);
-    map->key = map->value = (Marks){0};
+    map->key = map->value = (Marks){};
     VECTOR_EACH (Imprint, pair, &map->children)
-        pair->key = pair->value = (Marks){0};
+        pair->key = pair->value = (Marks){};
     imprint_sort_from(map, 0);
 }
 
 void imprint_annotations_remade(Render *render, Resource *resource) {
     if (!resource->imprint)
         return;
-    follow(render, resource, IMPRINT_SET, NULL);
+    follow(render, resource, IMPRINT_SET, nullptr);
     remake(render->arena, metadata_of(resource), "annotations");
     value_stringify_map(render->arena, resource->imprint->internal);
 }
@@ -114,7 +115,7 @@ static bool start(Render *render, Resource *resource) {
         return false;
     resource->imprint = ARENA_NEW(render->arena, ObjectImprint);
     resource->imprint->root.node = resource->root;
-    resource->imprint->internal = node_new(render->arena, NODE_MAP, NULL);
+    resource->imprint->internal = node_new(render->arena, NODE_MAP, nullptr);
     return true;
 }
 
@@ -125,7 +126,7 @@ void imprint_loaded(Render *render, Resource *resource) {
 
 static const char *first_key(const Imprint *root, const char *map_key) {
     const Imprint *map = field_of(root, map_key);
-    const Imprint *first = map && map->children.count > 0 ? map->children.items[0] : NULL;
+    const Imprint *first = map && map->children.count > 0 ? map->children.items[0] : nullptr;
     return first ? first->node->key : "";
 }
 
@@ -147,24 +148,24 @@ void imprint_generated(Render *render, Resource *resource) {
 
 void imprint_edited(Render *render, Resource *resource) {
     if (resource->imprint)
-        follow(render, resource, IMPRINT_SET, NULL);
+        follow(render, resource, IMPRINT_SET, nullptr);
 }
 
 void imprint_copied_to(Render *render, Resource *resource) {
     if (resource->imprint)
-        follow(render, resource, IMPRINT_COPY, NULL);
+        follow(render, resource, IMPRINT_COPY, nullptr);
 }
 
 static void erase_lines(Node *node) {
     if (node)
-        node_set_origins(node, &(Origin){0});
+        node_set_origins(node, &(Origin){});
 }
 
 void imprint_merged(Render *render, Resource *resource, const Node *patch, unsigned patch_flags) {
     if (!resource->imprint)
         return;
     const Markup *source = markup_of(render, patch);
-    const Node *metadata = source ? node_find(source->node, "metadata") : NULL;
+    const Node *metadata = source ? node_find(source->node, "metadata") : nullptr;
     /* kustomize makes these maps of a patch anew. */
     if (patch_flags & PATCH_STRING_METADATA)
         erase_lines(node_find(metadata, "labels"));
@@ -184,12 +185,12 @@ void imprint_json_patched(Render *render, Resource *resource) {
     const Node *internal = resource->imprint->internal;
     Node *whole = node_clone(arena, resource->root);
     Node *annotations = NODE_GET(whole, "metadata", "annotations");
-    NODE_EACH (pair, node_is_map(annotations) ? internal : NULL)
+    NODE_EACH (pair, node_is_map(annotations) ? internal : nullptr)
         node_put(arena, annotations, pair->key, node_clone(arena, pair));
-    AUTO_BUFFER Buffer printed = {0};
+    AUTO_BUFFER Buffer printed = {};
     yaml_write(&printed, whole, YAML_NO_FOLDING);
     resource->imprint->root = (Imprint){.node = resource->root};
-    resource->imprint->internal = node_new(arena, NODE_MAP, NULL);
+    resource->imprint->internal = node_new(arena, NODE_MAP, nullptr);
     imprint_follow(arena, resource->imprint, IMPRINT_READ, read_markup(arena, printed.data));
     imprint_annotations_remade(render, resource);
 }

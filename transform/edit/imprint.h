@@ -22,4 +22,4 @@ void imprint_annotations_remade(Render *render, Resource *resource);
 void imprint_obstruct(Resource *resource, const char *obstacle);
 
 /* Appends the JSON that kustomize hashes. Fails if there was an obstacle. */
-MUST_CHECK Error *imprint_write(Buffer *out, const Resource *resource);
+[[nodiscard]] Error *imprint_write(Buffer *out, const Resource *resource);

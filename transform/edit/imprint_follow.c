@@ -34,31 +34,31 @@ static bool has_marks(const Markup *source) {
 
 static Marks marks_of(const Follower *follower, const Markup *source) {
     if (!has_marks(source))
-        return (Marks){0};
+        return (Marks){};
     if (source->alias || source->tag)
         follower->object->obstacle = "a YAML alias or tag";
     const Node *node = source->node;
-    return (Marks){node->origin.line, node->origin.column, node->style, source->comments, NULL};
+    return (Marks){node->origin.line, node->origin.column, node->style, source->comments, nullptr};
 }
 
 static const Markup *source_of(const Markup *parent, const Node *child) {
     if (!parent || parent->node->kind != child->parent->kind)
-        return NULL;
+        return nullptr;
     const Node *found = node_is_map(parent->node) ? node_find(parent->node, child->key)
                                                   : node_at(parent->node, node_position(child));
-    return found ? parent->children.items[node_position(found)] : NULL;
+    return found ? parent->children.items[node_position(found)] : nullptr;
 }
 
 static Imprint *imprint_of(const Vector *imprints, const Node *node) {
     VECTOR_EACH (Imprint, imprint, imprints)
         if (imprint->node == node)
             return imprint;
-    return NULL;
+    return nullptr;
 }
 
 static void follow_items(Arena *arena, Imprint *list) {
     Vector before = list->children;
-    list->children = (Vector){0};
+    list->children = (Vector){};
     NODE_EACH (item, list->node) {
         Imprint *known = imprint_of(&before, item);
         if (known)
@@ -115,7 +115,7 @@ static void follow_value(const Follower *follower, Imprint *imprint, const Marku
     ImprintEvent event = follower->event;
     bool needs_source = event == IMPRINT_READ || event == IMPRINT_MERGE;
     if (is_remade(follower, node)) {
-        imprint->value = (Marks){0};
+        imprint->value = (Marks){};
     } else if (!needs_source && seen && seen->kind == NODE_NULL && !node_is_scalar(node)) {
         imprint->value.null_text = seen->text;
     } else if (was_written(imprint) && event != IMPRINT_COPY) {
@@ -132,7 +132,7 @@ static void follow_value(const Follower *follower, Imprint *imprint, const Marku
 
 static void follow(const Follower *follower, Imprint *imprint, const Markup *source) {
     const Node *node = imprint->node;
-    source = node->style & STYLE_UNTYPED ? NULL : source;
+    source = node->style & STYLE_UNTYPED ? nullptr : source;
     bool is_from_source = was_written(imprint) && has_marks(source);
     follow_value(follower, imprint, source);
     if (follower->event == IMPRINT_READ && node_is_map(node) && source)

@@ -35,7 +35,7 @@ typedef enum {
     IMPRINT_COPY,  /* Of a scalar that was written, only the text changed. */
 } ImprintEvent;
 
-/* `source` may be NULL. */
+/* `source` may be nullptr. */
 void imprint_follow(Arena *arena, ObjectImprint *object, ImprintEvent event, const Markup *source);
 void imprint_add(Arena *arena, Imprint *parent, const Node *node);
 /* Puts the fields of a map in order, from the one at `first` on. */

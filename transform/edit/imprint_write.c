@@ -102,5 +102,5 @@ Error *imprint_write(Buffer *out, const Resource *resource) {
     if (obstacle)
         return error_new(ERROR_INVALID, "it has met %s", obstacle);
     write_node(out, &imprint->root);
-    return NULL;
+    return nullptr;
 }

@@ -17,7 +17,7 @@ typedef struct {
     const Node *operation;
 } Step;
 
-/* Where a pointer leads. `node` is NULL if the parent has nothing there. */
+/* Where a pointer leads. `node` is nullptr if the parent has nothing there. */
 typedef struct {
     const char *pointer;
     Node *parent;
@@ -27,7 +27,7 @@ typedef struct {
 
 /* A negative index counts from the end. Returns `count` or more if there is no such item. */
 static size_t read_index(const char *key, size_t count) {
-    char *end = NULL;
+    char *end = nullptr;
     long long index = strtoll(key, &end, 10);
     if (!*key || *end)
         return SIZE_MAX;
@@ -45,7 +45,7 @@ static Error *missing(const Step *step, const char *pointer, size_t length, cons
     Error *error = error_at(&step->operation->origin, "cannot %s: the object has no %.*s",
                             NODE_TEXT(step->operation, "op"), (int)length, pointer);
     NearMiss near = {.wanted = key};
-    NODE_EACH (field, node_is_map(parent) ? parent : NULL)
+    NODE_EACH (field, node_is_map(parent) ? parent : nullptr)
         if (!(field->flags & NODE_SECRET_KEY) && !text_equal(field->key, key))
             near_miss_offer(&near, field->key);
     return near.best ? error_hint(error, "Did you mean \"%s\"?", near.best) : error;
@@ -68,7 +68,7 @@ static Error *locate(const Step *step, const char *which, Place *place) {
     while (*at) {
         if (!place->node || node_is_scalar(place->node))
             return missing(step, place->pointer,
-                           (size_t)(at - place->pointer) + (place->node != NULL), place->parent,
+                           (size_t)(at - place->pointer) + (place->node != nullptr), place->parent,
                            place->key);
         size_t length = strcspn(++at, "/");
         place->parent = place->node;
@@ -76,7 +76,7 @@ static Error *locate(const Step *step, const char *which, Place *place) {
         place->node = child_of(place->parent, place->key);
         at += length;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Node *copy_of(const Step *step, const Node *value) {
@@ -90,7 +90,7 @@ static Error *add(const Step *step, Node *value) {
     Arena *arena = step->render->arena;
     if (node_is_map(place.parent))
         return render_count_copy(step->render, node_put(arena, place.parent, place.key, value));
-    size_t count = place.parent->length;
+    size_t count = node_count(place.parent);
     size_t index = text_equal(place.key, "-") ? count : read_index(place.key, count + 1);
     if (index > count)
         return missing_place(step, &place);
@@ -107,7 +107,7 @@ static Error *run_remove(const Step *step) {
     if (!place.node)
         return missing_place(step, &place);
     node_remove(place.node);
-    return NULL;
+    return nullptr;
 }
 
 static Error *run_replace(const Step *step) {
@@ -117,7 +117,7 @@ static Error *run_replace(const Step *step) {
         TRY(locate(step, "path", &place));
     if (!place.node)
         return node_is_map(place.parent) ? run_add(step) : missing_place(step, &place);
-    node_assign(step->render->arena, place.node, copy_of(step, value), NULL);
+    node_assign(step->render->arena, place.node, copy_of(step, value), nullptr);
     return render_count_copy(step->render, place.node);
 }
 
@@ -126,10 +126,10 @@ static Error *transfer(const Step *step, bool moves) {
     TRY(locate(step, "from", &from));
     if (!from.node && (moves || node_is_list(from.parent)))
         return missing_place(step, &from);
-    Node *value = node_new(step->render->arena, NODE_NULL, NULL);
+    Node *value = node_new(step->render->arena, NODE_NULL, nullptr);
     const Origin *writer = &step->operation->origin;
     Node *copy = from.node ? bookkeeping_clone(step->render, step->resource, from.node, writer)
-                           : copy_of(step, NULL);
+                           : copy_of(step, nullptr);
     node_assign(step->render->arena, value, copy, writer);
     if (from.node && resource_field_is_secret(step->resource, from.node))
         node_mark_secret(value);
@@ -153,7 +153,7 @@ static Error *run_test(const Step *step) {
     if (!place.node && node_is_list(place.parent))
         return missing_place(step, &place);
     if (node_is_nothing(place.node) ? node_is_nothing(value) : node_equal(place.node, value))
-        return NULL;
+        return nullptr;
     return error_at(&step->operation->origin, "the test fails: %s has another value",
                     place.pointer);
 }
@@ -200,7 +200,7 @@ static void respell(Arena *arena, Node *node) {
         (node->kind == NODE_INT && node->length > SHORT_NUMBER && node->length <= EXACT_DIGITS)) {
         char number[SCALAR_TEXT_SIZE];
         scalar_float_to_yaml(node->text, number);
-        node_set_scalar(arena, node, NODE_FLOAT, number, strlen(number), NULL);
+        node_set_scalar(arena, node, NODE_FLOAT, number, strlen(number), nullptr);
     }
     if (!node_is_scalar(node) && node->length == 0)
         node->style = STYLE_FLOW;
@@ -221,5 +221,5 @@ Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations) 
     value_stringify_map(render->arena, NODE_GET(root, "metadata", "annotations"));
     imprint_json_patched(render, resource);
     resource_set_edited(set, resource);
-    return NULL;
+    return nullptr;
 }

@@ -85,7 +85,7 @@ static bool read_requirement(Arena *arena, const char **at, Requirement *require
 }
 
 Error *label_selector_parse(Arena *arena, const char *text, LabelSelector *out_selector) {
-    LabelSelector selector = {0};
+    LabelSelector selector = {};
     const char *at = text + strspn(text, blanks);
     bool valid = true;
     for (bool more = *at; more; more = valid && skip(&at, ",")) {
@@ -100,18 +100,18 @@ Error *label_selector_parse(Arena *arena, const char *text, LabelSelector *out_s
         return error_new(ERROR_INVALID, "\"%s\" is not a label selector: see character %td", text,
                          at - text + 1);
     *out_selector = selector;
-    return NULL;
+    return nullptr;
 }
 
 static bool passes(const Requirement *requirement, const Node *pair) {
     if (!pair || requirement->test == TEST_EXISTS)
-        return pair != NULL;
+        return pair != nullptr;
     const char *text = value_text(pair);
     if (requirement->test == TEST_IN)
         return vector_contains_text(&requirement->values, text);
-    char *end = NULL;
+    char *end = nullptr;
     long long actual = strtoll(text, &end, 10);
-    long long bound = strtoll(requirement->values.items[0], NULL, 10);
+    long long bound = strtoll(requirement->values.items[0], nullptr, 10);
     return *text && !*end && (requirement->test == TEST_GREATER ? actual > bound : actual < bound);
 }
 

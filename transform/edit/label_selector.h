@@ -5,12 +5,13 @@
 #include "transform/base/vector.h"
 #include "transform/tree/node.h"
 
-/* {0} selects everything. */
+/* {} selects everything. */
 typedef struct {
     Vector requirements;
-    const char *required_pair; /* One "key=value" that every match has, or NULL. */
+    const char *required_pair; /* One "key=value" that every match has, or nullptr. */
 } LabelSelector;
 
-MUST_CHECK Error *label_selector_parse(Arena *arena, const char *text, LabelSelector *out_selector);
-/* `pairs` is a map of labels or annotations, or NULL. */
+[[nodiscard]] Error *label_selector_parse(Arena *arena, const char *text,
+                                          LabelSelector *out_selector);
+/* `pairs` is a map of labels or annotations, or nullptr. */
 bool label_selector_matches(const LabelSelector *selector, const Node *pairs);

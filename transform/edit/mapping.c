@@ -8,7 +8,7 @@
 
 static const char *key_at(const Path *path, size_t position) {
     bool is_key = position < path->count && path->steps[position].kind == PATH_KEY;
-    return is_key ? path->steps[position].key : NULL;
+    return is_key ? path->steps[position].key : nullptr;
 }
 
 static bool is_in_metadata(const Path *path) {
@@ -40,7 +40,7 @@ Error *mapping_parse(Arena *arena, const char *from, const char *to, const Origi
     if (!may_be_written(&mapping.to))
         return error_at(origin, "a mapping cannot set %s, which the server or syncd keeps", to);
     *out = mapping;
-    return NULL;
+    return nullptr;
 }
 
 static bool steps_differ(const PathStep *left, const PathStep *right) {
@@ -127,19 +127,19 @@ static Node *copy_of(const Copier *copier, const Node *selection) {
     return copy;
 }
 
-/* Leaves *out NULL for absent labels or annotations: having none is no fault. */
+/* Leaves *out nullptr for absent labels or annotations: having none is no fault. */
 static Error *select_value(const Copier *copier, const Node **out) {
     const Mapping *mapping = copier->mapping;
     const char *source_name = copier->job->source_name;
-    Vector found = {0};
+    Vector found = {};
     path_find(copier->arena, copier->job->source, &mapping->from, &found);
     if (found.count > 1)
         return error_at(&mapping->origin, "%s names %zu fields of %s, and must name one",
                         mapping->from.text, found.count, source_name);
-    *out = found.count == 1 && !node_is_nothing(found.items[0]) ? found.items[0] : NULL;
+    *out = found.count == 1 && !node_is_nothing(found.items[0]) ? found.items[0] : nullptr;
     if (*out || (mapping->from.count == 2 && is_in_metadata(&mapping->from) &&
                  is_label_map(key_at(&mapping->from, 1))))
-        return NULL;
+        return nullptr;
     return error_as(error_at(&mapping->origin, "the source %s has no field %s", source_name,
                              mapping->from.text),
                     ERROR_NOT_FOUND);
@@ -167,7 +167,7 @@ static Error *clone_object(Copier *copier, const Node *selection) {
     remove_children(metadata, is_not_label_map);
     if (is_built_in(job->api_version))
         node_remove(node_find(copier->body, "status"));
-    return NULL;
+    return nullptr;
 }
 
 static bool holds_keys(const Node *node, const PathStep *previous) {
@@ -184,7 +184,7 @@ static Path prepare_way(const Copier *copier) {
     Node *node = copier->body;
     for (size_t i = 0; i < path.count; i++) {
         PathStep *step = &path.steps[i];
-        if (step->kind == PATH_INDEX && holds_keys(node, i > 0 ? step - 1 : NULL))
+        if (step->kind == PATH_INDEX && holds_keys(node, i > 0 ? step - 1 : nullptr))
             step->kind = PATH_KEY;
         if (step->kind != PATH_KEY)
             break;
@@ -199,7 +199,7 @@ static Error *place_value(const Copier *copier, const Node *selection) {
     const Mapping *mapping = copier->mapping;
     Path to = prepare_way(copier);
     Origin writer = origin_for(copier, selection);
-    Vector places = {0};
+    Vector places = {};
     Error *error = path_ensure(copier->arena, copier->body, &to, &writer, &places);
     if (error)
         return error_locate(error_wrap(error, "cannot set %s", to.text), &mapping->origin);
@@ -212,9 +212,9 @@ static Error *place_value(const Copier *copier, const Node *selection) {
             remove_marks(copy);
             remove_children(copy, is_not_label_map);
         }
-        node_assign(copier->arena, place, copy, NULL);
+        node_assign(copier->arena, place, copy, nullptr);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void put_identity(Arena *arena, Node *map, const char *key, const char *text,
@@ -235,7 +235,7 @@ static Error *set_identity(Arena *arena, const MappingJob *job, Node *body) {
     put_identity(arena, metadata, "name", job->name, origin);
     put_identity(arena, metadata, "namespace", job->namespace, origin);
     node_record_writer(arena, body, origin);
-    return NULL;
+    return nullptr;
 }
 
 Error *mappings_apply(Arena *arena, const MappingJob *job, Node **out_body) {
@@ -244,10 +244,10 @@ Error *mappings_apply(Arena *arena, const MappingJob *job, Node **out_body) {
     /* The mappings edit a copy of the target, and what they did not write is then trimmed. */
     Copier copier = {arena, job,
                      .body = job->live_target ? node_clone(arena, job->live_target)
-                                              : node_new(arena, NODE_MAP, NULL)};
+                                              : node_new(arena, NODE_MAP, nullptr)};
     VECTOR_EACH (const Mapping, mapping, job->mappings) {
         copier.mapping = mapping;
-        const Node *selection = NULL;
+        const Node *selection = nullptr;
         TRY(select_value(&copier, &selection));
         if (selection)
             TRY(mapping->to.count ? place_value(&copier, selection)
@@ -256,5 +256,5 @@ Error *mappings_apply(Arena *arena, const MappingJob *job, Node **out_body) {
     mapping_trim(arena, copier.body, NODE_GET(job->live_target, "metadata", "managedFields"));
     TRY(set_identity(arena, job, copier.body));
     *out_body = copier.body;
-    return NULL;
+    return nullptr;
 }

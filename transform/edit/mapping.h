@@ -10,9 +10,9 @@ typedef struct {
     Origin origin;
 } Mapping;
 
-/* NULL or "" for a path means no steps. Refuses to write a target's identity. */
-MUST_CHECK Error *mapping_parse(Arena *arena, const char *from, const char *to,
-                                const Origin *origin, Mapping *out);
+/* nullptr or "" for a path means no steps. Refuses to write a target's identity. */
+[[nodiscard]] Error *mapping_parse(Arena *arena, const char *from, const char *to,
+                                   const Origin *origin, Mapping *out);
 /* Whether what `writer` sets in an object could change what `reader` takes from it. */
 bool mapping_feeds(const Mapping *writer, const Mapping *reader);
 
@@ -21,15 +21,15 @@ typedef struct {
     Node *source;           /* It is edited, and the body shares its strings. */
     const char *source_name;
     bool source_is_secret; /* Beyond being a Secret, which needs no telling. */
-    /* The target's identity; `namespace` is NULL for a cluster-scoped kind. */
+    /* The target's identity; `namespace` is nullptr for a cluster-scoped kind. */
     const char *api_version;
     const char *kind;
     const char *namespace;
     const char *name;
-    /* The target as it is now, or NULL. It supplies the list items that a path selects. */
+    /* The target as it is now, or nullptr. It supplies the list items that a path selects. */
     const Node *live_target;
 } MappingJob;
 
 /* Each leaf's origin has its mapping's file and line, and a step that names the source object and
  * the path in it. ERROR_NOT_FOUND: a field is missing. Errors quote no value. */
-MUST_CHECK Error *mappings_apply(Arena *arena, const MappingJob *job, Node **out_body);
+[[nodiscard]] Error *mappings_apply(Arena *arena, const MappingJob *job, Node **out_body);

@@ -7,7 +7,7 @@
 #include "transform/tree/json.h"
 
 bool mapping_wrote(const Node *node) {
-    return node->origin.step != NULL;
+    return node->origin.step != nullptr;
 }
 
 static const Node *first_written(const Node *node) {
@@ -18,7 +18,7 @@ static const Node *first_written(const Node *node) {
         if (written)
             return written;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void keep_whole(Arena *arena, Node *node, const Origin *cause) {
@@ -42,25 +42,25 @@ static bool has_member(const Vector *sets, const char *prefix) {
 
 /* The fields of a "k:" member, if they are those of `item`. */
 static const Node *matching_key(Arena *arena, const Node *member, const Node *item) {
-    Node *key = NULL;
+    Node *key = nullptr;
     if (text_starts_with(member->key, "k:"))
         error_free(json_parse(arena, member->key + 2, strlen(member->key + 2), &key));
     if (!node_is_map(key))
-        return NULL;
+        return nullptr;
     NODE_EACH (field, key)
         if (!text_equal(node_text(field), node_text(node_find(item, field->key))))
-            return NULL;
+            return nullptr;
     return key;
 }
 
 /* Also keeps the key fields of a list's item. */
 static Vector sets_below(Arena *arena, const Vector *sets, Node *child, const Origin *cause) {
-    Vector below = {0};
+    Vector below = {};
     bool in_map = node_is_map(child->parent);
-    const char *name = in_map ? arena_format(arena, "f:%s", child->key) : NULL;
+    const char *name = in_map ? arena_format(arena, "f:%s", child->key) : nullptr;
     VECTOR_EACH (const Node, set, sets) {
         NODE_EACH (member, set) {
-            const Node *key = in_map ? NULL : matching_key(arena, member, child);
+            const Node *key = in_map ? nullptr : matching_key(arena, member, child);
             if (key || (in_map && text_equal(member->key, name)))
                 vector_push(arena, &below, member);
             NODE_EACH (field, key)
@@ -98,7 +98,7 @@ static void trim(Arena *arena, Node *node, const Vector *sets) {
 }
 
 void mapping_trim(Arena *arena, Node *object, const Node *managed_fields) {
-    Vector sets = {0};
+    Vector sets = {};
     NODE_EACH (entry, managed_fields)
         if (node_is_map(node_find(entry, "fieldsV1")))
             vector_push(arena, &sets, node_find(entry, "fieldsV1"));

@@ -19,7 +19,7 @@ Error *merge_read_directive(const Node *map, Directive *out_directive) {
     *out_directive = text_equal(word, "merge")     ? DIRECTIVE_MERGE
                      : text_equal(word, "replace") ? DIRECTIVE_REPLACE
                                                    : DIRECTIVE_DELETE;
-    return NULL;
+    return nullptr;
 }
 
 /* The node keeps its address and takes the content of the patch. */
@@ -28,7 +28,7 @@ static void adopt(Arena *arena, Node *node, Node *patch) {
         return;
     uint8_t kept = STYLE_OF_KEY | (node_is_scalar(patch) ? STYLE_QUOTING : STYLE_FLOW);
     uint8_t style = (node->style & kept) | (patch->style & ~kept);
-    node_assign(arena, node, patch, NULL);
+    node_assign(arena, node, patch, nullptr);
     node->style = style;
     value_share(arena, node);
 }
@@ -42,7 +42,7 @@ static bool is_arrangement(const char *key) {
 static void take_arrangements(Node *patch, Vector *out) {
     NODE_EACH (child, patch)
         if (is_arrangement(child->key))
-            vector_push(NULL, out, child);
+            vector_push(nullptr, out, child);
     VECTOR_EACH (Node, arrangement, out)
         node_remove(arrangement);
 }
@@ -60,23 +60,23 @@ static Error *arrange(Arena *arena, Node *map, const Node *arrangement) {
     if (text_starts_with(arrangement->key, order_prefix)) {
         merge_order_items(arena, node_find(map, arrangement->key + strlen(order_prefix)),
                           arrangement);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = map->length; i-- > 0;)
         if (!lists_text(arrangement, map->children[i]->key))
             node_remove(map->children[i]);
-    return NULL;
+    return nullptr;
 }
 
 /* For the inside of a list that is taken whole, where no other directive counts. */
 static Error *arrange_within(Arena *arena, Node *node) {
-    AUTO_VECTOR Vector arrangements = {0};
+    AUTO_VECTOR Vector arrangements = {};
     take_arrangements(node, &arrangements);
     VECTOR_EACH (Node, arrangement, &arrangements)
         TRY(arrange(arena, node, arrangement));
     NODE_EACH (child, node)
         TRY(arrange_within(arena, child));
-    return NULL;
+    return nullptr;
 }
 
 /* Moves the fields that only the patch has into the map. Each then stands as its own patch. */
@@ -116,7 +116,7 @@ static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema
         schema = schema_of_object(render->arena, &render->schemas, map);
     if (!schema_is_known(schema) && patch != map)
         schema = schema_of_object(render->arena, &render->schemas, patch);
-    AUTO_VECTOR Vector arrangements = {0};
+    AUTO_VECTOR Vector arrangements = {};
     take_arrangements(patch, &arrangements);
     if (patch != map)
         move_new_fields(render->arena, map, patch);
@@ -137,7 +137,7 @@ static Error *merge_fields(Render *render, Node *map, Node *patch, Schema schema
     }
     VECTOR_EACH (Node, arrangement, &arrangements)
         TRY(arrange(render->arena, map, arrangement));
-    return NULL;
+    return nullptr;
 }
 
 static Error *merge_map(Render *render, Node *map, Node *patch, Schema schema, bool *out_removed) {
@@ -149,31 +149,31 @@ static Error *merge_map(Render *render, Node *map, Node *patch, Schema schema, b
         adopt(render->arena, map, patch);
         patch = map;
     }
-    return *out_removed ? NULL : merge_fields(render, map, patch, schema);
+    return *out_removed ? nullptr : merge_fields(render, map, patch, schema);
 }
 
 /* A list's own directive is its first item that has `$patch`, if that has nothing else. */
 static Error *take_list_directive(Node *patch, Directive *out_directive) {
-    const Node *first = NULL;
+    const Node *first = nullptr;
     NODE_EACH (item, patch)
         if (!first && node_find(item, "$patch"))
             first = item;
     if (node_count(first) != 1)
-        return NULL;
+        return nullptr;
     TRY(merge_read_directive(first, out_directive));
     const char *word = NODE_TEXT(first, "$patch");
     for (size_t i = patch->length; i-- > 0;)
         if (text_equal(NODE_TEXT(patch->children[i], "$patch"), word) ||
             merge_item_is_empty(patch->children[i]))
             node_remove(patch->children[i]);
-    return NULL;
+    return nullptr;
 }
 
 static Error *merge_list(Render *render, Node *list, Node *patch, Schema schema,
                          bool *out_removed) {
     if (schema_merge_keys(schema).count == 0) {
         if (!patch)
-            return NULL;
+            return nullptr;
         adopt(render->arena, list, patch);
         return arrange_within(render->arena, list);
     }
@@ -184,7 +184,7 @@ static Error *merge_list(Render *render, Node *list, Node *patch, Schema schema,
         adopt(render->arena, list, patch);
         patch = list;
     }
-    return *out_removed ? NULL : merge_items(render, list, patch, schema);
+    return *out_removed ? nullptr : merge_items(render, list, patch, schema);
 }
 
 static const char *shape_of(const Node *node) {
@@ -195,7 +195,7 @@ Error *merge_value(Render *render, Node *node, Node *patch, Schema schema, bool 
     /* kustomize drops a blank value from any object that it patches. */
     *out_removed = patch ? patch->kind == NODE_NULL : node->kind == NODE_NULL && node->length == 0;
     if (*out_removed)
-        return NULL;
+        return nullptr;
     if (patch && (node->kind == NODE_NULL || (node_is_scalar(node) && node_is_scalar(patch)))) {
         adopt(render->arena, node, patch);
         patch = node;
@@ -207,7 +207,7 @@ Error *merge_value(Render *render, Node *node, Node *patch, Schema schema, bool 
         node->style = (node->style & ~STYLE_FLOW) | (patch->style & STYLE_FLOW);
     if (node->kind == NODE_MAP)
         return merge_map(render, node, patch, schema, out_removed);
-    return node->kind == NODE_LIST ? merge_list(render, node, patch, schema, out_removed) : NULL;
+    return node->kind == NODE_LIST ? merge_list(render, node, patch, schema, out_removed) : nullptr;
 }
 
 static void stringify_pairs(Render *render, Node *pairs, unsigned flags) {
@@ -215,14 +215,14 @@ static void stringify_pairs(Render *render, Node *pairs, unsigned flags) {
         node_remove(pairs);
         return;
     }
-    AUTO_VECTOR Vector nulls = {0};
+    AUTO_VECTOR Vector nulls = {};
     NODE_EACH (pair, pairs)
         if (pair->kind == NODE_NULL && pair->length > 0)
-            vector_push(NULL, &nulls, pair);
+            vector_push(nullptr, &nulls, pair);
     value_stringify_map(render->arena, pairs);
     VECTOR_EACH (Node, pair, &nulls) {
         if (flags & PATCH_NULL_REMOVES)
-            node_assign(render->arena, pair, node_new(render->arena, NODE_NULL, NULL), NULL);
+            node_assign(render->arena, pair, node_new(render->arena, NODE_NULL, nullptr), nullptr);
         else
             render_warn(render, &pair->origin,
                         "%s becomes the text \"%s\"; to remove it, list the patch under `patches`",
@@ -246,7 +246,7 @@ static void pin(Arena *arena, Node *patch_map, const Node *object_map, const cha
     if (!text_is_empty(node_text(own))) {
         untype_text(node_add(arena, patch_map, node_clone(arena, own)));
     } else if (own && text_equal(key, "namespace")) {
-        node_put(arena, patch_map, key, node_new(arena, NODE_NULL, NULL));
+        node_put(arena, patch_map, key, node_new(arena, NODE_NULL, nullptr));
     }
 }
 
@@ -270,7 +270,7 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
         untype_text(node_find(metadata, "name"));
     }
     if ((flags & PATCH_STRING_METADATA) && !*NODE_TEXT(resource->root, "apiVersion"))
-        value_set_untyped(arena, value_field(arena, patch, "apiVersion", NULL), "", patch);
+        value_set_untyped(arena, value_field(arena, patch, "apiVersion", nullptr), "", patch);
     pin(arena, metadata, own_metadata, "namespace");
     if (!(flags & PATCH_MAY_CHANGE_KIND))
         pin(arena, patch, resource->root, "kind");
@@ -301,11 +301,11 @@ Error *patch_merge(ResourceSet *set, Resource *resource, const Node *patch, unsi
     TRY(resource_hint(render, "The object is", resource, error));
     if (removed) {
         resource_set_remove(set, resource);
-        return NULL;
+        return nullptr;
     }
     resource->allows_rename |= (flags & PATCH_MAY_RENAME) != 0;
     resource->allows_kind_change |= (flags & PATCH_MAY_CHANGE_KIND) != 0;
     imprint_merged(render, resource, patch, flags);
     resource_set_edited(set, resource);
-    return NULL;
+    return nullptr;
 }

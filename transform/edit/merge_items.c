@@ -28,7 +28,7 @@ bool merge_item_is_empty(const Node *item) {
     return !item || item->kind == NODE_NULL || (item->kind == NODE_MAP && item->length == 0);
 }
 
-/* Merges one pair, either of which may be absent. `out_item` is NULL if the item is to go. */
+/* Merges one pair, either of which may be absent. `out_item` is nullptr if the item is to go. */
 static Error *merge_pair(Merge *merge, Node *item, Node *change, Node **out_item) {
     bool removed = false;
     bool both = item && change && item != change;
@@ -47,11 +47,11 @@ static Error *merge_pair(Merge *merge, Node *item, Node *change, Node **out_item
     }
     if (merged && !(both && node_is_scalar(item) && node_is_scalar(change)))
         TRY(merge_value(merge->render, merged, change, merge->item_schema, &removed));
-    *out_item = removed || merge_item_is_empty(merged) ? NULL : merged;
+    *out_item = removed || merge_item_is_empty(merged) ? nullptr : merged;
     /* kustomize writes each item of a list of scalars back as bare text. */
     if (!*merge->keys.names[0] && !text_is_empty(node_text(*out_item)))
         value_untype(merged);
-    return NULL;
+    return nullptr;
 }
 
 /* The usual case: one key, which every item has. */
@@ -81,8 +81,8 @@ static Slot *slot_for(Merge *merge, Map *slots, Vector *order, const Node *item)
 }
 
 static Error *merge_by_one_key(Merge *merge) {
-    Map slots = {0};
-    Vector order = {0};
+    Map slots = {};
+    Vector order = {};
     VECTOR_EACH (Node, change, merge->changes) {
         Slot *slot = slot_for(merge, &slots, &order, change);
         slot->change = slot->change ? slot->change : change;
@@ -93,12 +93,12 @@ static Error *merge_by_one_key(Merge *merge) {
         slot->last = item;
     }
     VECTOR_EACH (Slot, slot, &order) {
-        Node *merged = NULL;
+        Node *merged = nullptr;
         TRY(merge_pair(merge, slot->first, slot->change, &merged));
         if (merged)
             vector_push(&merge->scratch, &merge->result, slot->last ? slot->last : merged);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Several keys, or items that lack theirs. Repositories depend on the exact outcome, in which a
@@ -183,7 +183,7 @@ static Node *find_item(const MergeKeys *keys, const Vector *items, const Identit
         if (compared ? !differs : first_key && !*value_text(first_key))
             return item;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool takes_place_of(const MergeKeys *keys, const Identity *identity, const Node *item) {
@@ -195,7 +195,7 @@ static bool takes_place_of(const MergeKeys *keys, const Identity *identity, cons
     return identity->count > 0;
 }
 
-/* Puts `item` in the place of all that have its identity, or last. NULL removes them. */
+/* Puts `item` in the place of all that have its identity, or last. nullptr removes them. */
 static void place(Merge *merge, Vector *list, const Identity *identity, Node *item) {
     size_t kept = 0;
     bool placed = !item;
@@ -213,7 +213,7 @@ static void place(Merge *merge, Vector *list, const Identity *identity, Node *it
 }
 
 static void place_old_item(Merge *merge, Node *item) {
-    Identity identity = {0};
+    Identity identity = {};
     for (size_t i = 0; i < merge->keys.count; i++) {
         const Node *field = key_field(item, merge->keys.names[i]);
         if (field)
@@ -222,8 +222,8 @@ static void place_old_item(Merge *merge, Node *item) {
             vector_push(&merge->scratch, &merge->result, item);
     }
     if (merge->keys.count > 1)
-        place(merge, &merge->result, &identity, NULL);
-    place(merge, &merge->result, &identity, node_is_nothing(item) ? NULL : item);
+        place(merge, &merge->result, &identity, nullptr);
+    place(merge, &merge->result, &identity, node_is_nothing(item) ? nullptr : item);
 }
 
 static void warn_of_partial_keys(const Merge *merge) {
@@ -240,7 +240,7 @@ static void warn_of_partial_keys(const Merge *merge) {
 }
 
 static Error *merge_by_any_keys(Merge *merge) {
-    Vector identities = {0};
+    Vector identities = {};
     add_identities(merge, merge->changes, &identities);
     add_identities(merge, &merge->items, &identities);
     VECTOR_EACH (Identity, left, &identities) {
@@ -259,7 +259,7 @@ static Error *merge_by_any_keys(Merge *merge) {
             change = node_clone(merge->render->arena, change);
             node_remove(directive);
         }
-        Node *merged = NULL;
+        Node *merged = nullptr;
         TRY(merge_pair(merge, item, change, &merged));
         place(merge, merged ? &merge->result : &merge->items, identity, merged);
     }
@@ -268,7 +268,7 @@ static Error *merge_by_any_keys(Merge *merge) {
             return value_expected(item, "a map");
         place_old_item(merge, item);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *merge_items(Render *render, Node *list, Node *patch, Schema schema) {
@@ -279,10 +279,10 @@ Error *merge_items(Render *render, Node *list, Node *patch, Schema schema) {
     merge.changes = patch == list ? &merge.items : &merge.patch_items;
     NODE_EACH (item, list)
         vector_push(&merge.scratch, &merge.items, item);
-    NODE_EACH (change, patch == list ? NULL : patch)
+    NODE_EACH (change, patch == list ? nullptr : patch)
         vector_push(&merge.scratch, &merge.patch_items, change);
     const char *key = merge.keys.names[0];
-    NODE_EACH (item, *key ? NULL : list)
+    NODE_EACH (item, *key ? nullptr : list)
         if (!node_is_scalar(item))
             return value_expected(item, "a scalar");
     bool is_usual = merge.keys.count == 1 && all_have_key(&merge.items, key) &&
@@ -291,7 +291,7 @@ Error *merge_items(Render *render, Node *list, Node *patch, Schema schema) {
     node_set_items(render->arena, list, (Node **)merge.result.items, merge.result.count);
     if (list->length > 0) /* kustomize makes a new one. */
         list->style |= STYLE_UNTYPED;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_named_by(const Node *item, const Node *name) {
@@ -307,15 +307,15 @@ static bool is_named_by(const Node *item, const Node *name) {
 void merge_order_items(Arena *arena, Node *list, const Node *order) {
     if (!node_is_list(list))
         return;
-    AUTO_VECTOR Vector named = {0};
+    AUTO_VECTOR Vector named = {};
     NODE_EACH (name, order)
         NODE_EACH (item, list)
             if (is_named_by(item, name) && !vector_contains(&named, item))
-                vector_push(NULL, &named, item);
-    AUTO_VECTOR Vector items = {0};
+                vector_push(nullptr, &named, item);
+    AUTO_VECTOR Vector items = {};
     size_t next = 0;
     NODE_EACH (item, list)
-        vector_push(NULL, &items,
+        vector_push(nullptr, &items,
                     next < named.count && vector_contains(&named, item) ? named.items[next++]
                                                                         : item);
     node_set_items(arena, list, (Node **)items.items, items.count);

@@ -11,7 +11,7 @@ static Error *set_namespace(const FieldEdit *edit, Node *field) {
         return value_expected(field, "a string");
     if (!change->unset_only || text_is_empty(node_text(field)))
         value_set(edit->render->arena, field, NODE_STRING, edit->cause->text, edit->cause);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_role_binding(const char *kind) {
@@ -22,7 +22,7 @@ static Error *move_subjects(const Resource *binding, const FieldEdit *edit) {
     const NamespaceChange *change = edit->context;
     const Node *subjects = node_find(binding->root, "subjects");
     if (change->subjects == SUBJECTS_NONE || node_is_nothing(subjects))
-        return NULL;
+        return nullptr;
     if (!node_is_list(subjects))
         return value_expected(subjects, "a list");
     NODE_EACH (subject, subjects) {
@@ -35,7 +35,7 @@ static Error *move_subjects(const Resource *binding, const FieldEdit *edit) {
             TRY(set_namespace(edit, value_field(edit->render->arena, subject, "namespace",
                                                 &edit->cause->origin)));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The object's own namespace and a binding's subjects follow rules, not specs. */
@@ -61,7 +61,7 @@ Error *namespace_apply(Render *render, const Resource *resource, const Namespace
     VECTOR_EACH (FieldSpec, spec, change->specs)
         if (spec_applies(spec, resource))
             TRY(fields_walk(resource, spec, &edit));
-    return NULL;
+    return nullptr;
 }
 
 static Error *move(ResourceSet *set, Resource *resource, const NamespaceChange *change) {
@@ -80,14 +80,14 @@ static Error *move(ResourceSet *set, Resource *resource, const NamespaceChange *
     if (error)
         return error_hint(error, "They became one when %s set their namespace.",
                           render_place(render, origin));
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_namespace(ResourceSet *set, const NamespaceChange *change) {
     if (text_is_empty(node_text(change->namespace)))
-        return NULL;
+        return nullptr;
     VECTOR_EACH (Resource, resource, resource_set_all(set))
         if (!resource->from_chart)
             TRY(move(set, resource, change));
-    return NULL;
+    return nullptr;
 }

@@ -6,13 +6,13 @@
 
 static Error *put_pairs(const FieldEdit *edit, Node *field) {
     if (field->kind == NODE_NULL)
-        return NULL;
+        return nullptr;
     return value_put_strings(edit->render->arena, field, edit->cause, edit->context);
 }
 
 Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs) {
     if (node_count(pairs) == 0)
-        return NULL;
+        return nullptr;
     Node *sorted = node_clone(set->render->arena, pairs);
     node_sort_keys(sorted);
     Twins *twins = ARENA_ARRAY(set->render->arena, Twins, pairs->length);
@@ -26,5 +26,5 @@ Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs)
         TRY(fields_edit(resource, specs, &edit));
         resource_set_edited(set, resource);
     }
-    return NULL;
+    return nullptr;
 }

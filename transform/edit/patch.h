@@ -14,7 +14,7 @@ enum {
 };
 
 /* A strategic merge patch, read with YAML_AS_WRITTEN. It may remove the resource. */
-MUST_CHECK Error *patch_merge(ResourceSet *set, Resource *resource, const Node *patch,
-                              unsigned flags);
+[[nodiscard]] Error *patch_merge(ResourceSet *set, Resource *resource, const Node *patch,
+                                 unsigned flags);
 /* A list of RFC 6902 operations, in JSON's form. */
-MUST_CHECK Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations);
+[[nodiscard]] Error *patch_json(ResourceSet *set, Resource *resource, const Node *operations);

@@ -41,7 +41,7 @@ static void index_under(Search *search, const char *key, const Resource *resourc
 }
 
 static void index_resource(Search *search, const Resource *resource) {
-    const char *last_name = NULL;
+    const char *last_name = nullptr;
     for (const ResourceId *id = resource->id.earlier; id; last_name = id->name, id = id->earlier) {
         if (id->name == last_name)
             continue;
@@ -124,7 +124,7 @@ static void gather_under(Search *search, const Reference *reference, const char 
         if (was_ever_a(candidate, &search->spec->referent) &&
             fits_role_reference(search, candidate) &&
             fits_namespace(search, candidate, reference->namespace))
-            vector_push(NULL, out, candidate);
+            vector_push(nullptr, out, candidate);
     }
 }
 
@@ -147,11 +147,11 @@ static bool gather_from_crowd(Search *search, const Reference *reference, const 
             index_under(search, affix_key(search, key, false, resource->suffixes), resource);
         }
     }
-    bool by_prefix = referrer->prefixes != NULL;
+    bool by_prefix = referrer->prefixes != nullptr;
     const Affix *own = by_prefix ? referrer->prefixes : referrer->suffixes;
     size_t first = out->count;
-    gather_under(search, reference, affix_key(search, key, by_prefix, own), NULL, out);
-    gather_under(search, reference, affix_key(search, key, by_prefix, NULL), NULL, out);
+    gather_under(search, reference, affix_key(search, key, by_prefix, own), nullptr, out);
+    gather_under(search, reference, affix_key(search, key, by_prefix, nullptr), nullptr, out);
     for (size_t i = first; i < out->count; i++)
         if (affixes_fit(out->items[i], referrer, true))
             return true;
@@ -164,7 +164,7 @@ static void gather(Search *search, const Reference *reference, const char *scope
     const char *name = value_text(reference->name);
     const char *key = scope ? pair_key(search, name, scope) : name;
     if (service_accounts_only || !gather_from_crowd(search, reference, key, out))
-        gather_under(search, reference, key, service_accounts_only ? scope : NULL, out);
+        gather_under(search, reference, key, service_accounts_only ? scope : nullptr, out);
 }
 
 static void gather_in_reach(Search *search, const Reference *reference, Vector *out) {
@@ -172,7 +172,7 @@ static void gather_in_reach(Search *search, const Reference *reference, Vector *
     if (!map_get(&search->by_old_name, value_text(reference->name)))
         return;
     if (resource_id_is_cluster_scoped(referrer)) {
-        gather(search, reference, NULL, false, out);
+        gather(search, reference, nullptr, false, out);
         return;
     }
     gather(search, reference, referrer->scope, false, out);
@@ -194,11 +194,11 @@ static void keep_same_affixes(const Resource *referrer, Vector *candidates, bool
 }
 
 static Error *find_referent(Search *search, const Reference *reference, const Resource **out) {
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     gather_in_reach(search, reference, &candidates);
     keep_same_affixes(search->referrer, &candidates, true);
     keep_same_affixes(search->referrer, &candidates, false);
-    const Resource *first = candidates.count > 0 ? candidates.items[0] : NULL;
+    const Resource *first = candidates.count > 0 ? candidates.items[0] : nullptr;
     VECTOR_EACH (Resource, other, &candidates) {
         if (text_equal(first->id.name, other->id.name) &&
             (!reference->takes_namespace || text_equal(first->id.namespace, other->id.namespace)))
@@ -208,7 +208,7 @@ static Error *find_referent(Search *search, const Reference *reference, const Re
         return resource_hint(search->render, "or", other, error);
     }
     *out = first;
-    return NULL;
+    return nullptr;
 }
 
 /* The field's origin becomes the line that gave the referent its name or namespace. */
@@ -217,7 +217,7 @@ static void copy_from(Arena *arena, Node *field, const Node *source) {
         return;
     Node cause = *source;
     cause.origin.step = "nameReference";
-    cause.origin.earlier = NULL;
+    cause.origin.earlier = nullptr;
     value_set_untyped(arena, field, value_text(source), &cause);
 }
 
@@ -227,29 +227,29 @@ static Error *follow(Search *search, Node *field) {
     if (!name)
         return value_expected(field, "a name, or a map that has one");
     Reference reference = {name, node_find(field, "namespace"), is_map};
-    const Resource *referent = NULL;
+    const Resource *referent = nullptr;
     TRY(find_referent(search, &reference, &referent));
     if (!referent)
-        return NULL;
+        return nullptr;
     Arena *arena = search->render->arena;
     const Node *metadata = node_find(referent->root, "metadata");
     copy_from(arena, name, node_find(metadata, "name"));
     if (is_map && *referent->id.namespace)
-        copy_from(arena, value_field(arena, field, "namespace", NULL),
+        copy_from(arena, value_field(arena, field, "namespace", nullptr),
                   node_find(metadata, "namespace"));
-    return NULL;
+    return nullptr;
 }
 
 static Error *follow_field(const FieldEdit *edit, Node *field) {
     if (field->kind != NODE_LIST)
-        return field->kind == NODE_NULL ? NULL : follow(edit->context, field);
+        return field->kind == NODE_NULL ? nullptr : follow(edit->context, field);
     NODE_EACH (item, field) {
         if (item->kind == NODE_LIST)
             return value_expected(item, "a name or a map");
         if (item->kind != NODE_NULL)
             TRY(follow(edit->context, item));
     }
-    return NULL;
+    return nullptr;
 }
 
 static int compare_referents(const void *left, const void *right) {
@@ -274,9 +274,9 @@ static Error *read_subject_namespaces(Search *search) {
     const Resource *referrer = search->referrer;
     search->subject_namespaces.count = 0;
     if (!text_equal(referrer->id.gvk.kind, "RoleBinding"))
-        return NULL;
+        return nullptr;
     const Node *subjects = node_find(referrer->root, "subjects");
-    NODE_EACH (subject, node_is_list(subjects) ? subjects : NULL) {
+    NODE_EACH (subject, node_is_list(subjects) ? subjects : nullptr) {
         if (!node_is_map(subject))
             return value_expected(subject, "a map");
         const Node *namespace = node_find(subject, "namespace");
@@ -290,7 +290,7 @@ static Error *read_subject_namespaces(Search *search) {
         if (!vector_contains_text(&search->subject_namespaces, namespace->text))
             vector_push(&search->scratch, &search->subject_namespaces, namespace->text);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_references(ResourceSet *set, const Vector *specs) {
@@ -311,5 +311,5 @@ Error *transform_references(ResourceSet *set, const Vector *specs) {
         }
         resource_set_edited(set, referrer);
     }
-    return NULL;
+    return nullptr;
 }

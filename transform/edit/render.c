@@ -24,11 +24,11 @@ Error *render_count_copy(Render *render, const Node *copy) {
     if (render->copied_nodes > COPIED_NODE_LIMIT)
         return error_at(&copy->origin, "patches and replacements copy over the limit of %d values",
                         COPIED_NODE_LIMIT);
-    return NULL;
+    return nullptr;
 }
 
 void render_warn(Render *render, const Origin *origin, const char *format, ...) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     BUFFER_FORMAT_ARGUMENTS(&text, format);
     AUTO_ERROR Error *located = error_at(origin, "%s", buffer_text(&text));
     if (map_get(&render->warned, located->message))

@@ -23,6 +23,6 @@ typedef struct {
 void render_warn(Render *render, const Origin *origin, const char *format, ...) PRINTF_LIKE(3);
 /* Accounts for a value that was just copied into an object. Copies of copies could otherwise
  * grow a tree without bound, in size or in depth. */
-MUST_CHECK Error *render_count_copy(Render *render, const Node *copy);
+[[nodiscard]] Error *render_count_copy(Render *render, const Node *copy);
 /* "file:line", for naming a second place in a message. */
 const char *render_place(Render *render, const Origin *origin);

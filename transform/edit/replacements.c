@@ -29,11 +29,11 @@ static Error *read_source_field(Copy *copy, const Resource *resource, const Node
     if (text_starts_with(text, "metadata.annotations"))
         bookkeeping_make_room(copy->render, resource, origin);
     TRY(error_locate(path_walk(&walk, resource->root, &path), origin));
-    const Node *field = walk.found.count > 0 ? walk.found.items[0] : NULL;
+    const Node *field = walk.found.count > 0 ? walk.found.items[0] : nullptr;
     copy->value = field && bookkeeping_is_in(resource, field)
                       ? bookkeeping_clone(copy->render, resource, field, origin)
                       : field;
-    if (node_is_nothing(field) || (field->kind >= NODE_MAP && copy->value->length == 0))
+    if (node_is_nothing(field) || (!node_is_scalar(field) && node_count(copy->value) == 0))
         return error_at(origin, "the source %s has no value at %s",
                         resource_describe(copy->render, resource), text);
     copy->is_secret = resource_field_is_secret(resource, field);
@@ -43,10 +43,10 @@ static Error *read_source_field(Copy *copy, const Resource *resource, const Node
 static Error *read_source(ResourceSet *set, const Node *source, Copy *copy) {
     Render *render = set->render;
     ResourceId wanted = resource_id_of_pattern(source);
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     resource_set_candidates(set, (ResourceClue){.name = wanted.name, .kind = wanted.gvk.kind},
                             &candidates);
-    const Resource *found = NULL;
+    const Resource *found = nullptr;
     VECTOR_EACH (Resource, resource, &candidates) {
         if (!is_source(resource, &wanted))
             continue;
@@ -77,28 +77,28 @@ static Error *select_targets(ResourceSet *set, const Node *target, Vector *out) 
     Arena *arena = set->render->arena;
     if (!node_find(target, "select"))
         return error_at(&target->origin, "a target needs `select`");
-    Selector *selector = NULL;
+    Selector *selector = nullptr;
     TRY(selector_parse(arena, node_find(target, "select"), &selector));
-    Vector rejections = {0};
+    Vector rejections = {};
     NODE_EACH (reject, node_find(target, "reject")) {
-        Selector *rejection = NULL;
+        Selector *rejection = nullptr;
         TRY(selector_parse(arena, reject, &rejection));
         vector_push(arena, &rejections, rejection);
     }
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     resource_set_candidates(set, selector_clue(selector), &candidates);
     VECTOR_EACH (Resource, resource, &candidates)
         if (selector_matches_any_id(selector, resource) &&
             selector_matches_pairs(selector, resource->root) && !is_rejected(&rejections, resource))
-            vector_push(NULL, out, resource);
-    return NULL;
+            vector_push(nullptr, out, resource);
+    return nullptr;
 }
 
 static Error *copy_to_target(ResourceSet *set, Copy *copy, const Node *target) {
-    AUTO_VECTOR Vector resources = {0};
+    AUTO_VECTOR Vector resources = {};
     TRY(select_targets(set, target, &resources));
     if (resources.count == 0)
-        return NULL;
+        return nullptr;
     Arena *arena = set->render->arena;
     const Node *texts = node_find(target, "fieldPaths");
     size_t count = node_count(texts) > 0 ? node_count(texts) : 1;
@@ -117,7 +117,7 @@ static Error *copy_to_target(ResourceSet *set, Copy *copy, const Node *target) {
         }
         resource_set_edited(set, resource);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_replacement(ResourceSet *set, const Node *replacement) {
@@ -138,5 +138,5 @@ Error *transform_replacement(ResourceSet *set, const Node *replacement) {
     }
     NODE_EACH (target, targets)
         TRY(copy_to_target(set, &copy, target));
-    return NULL;
+    return nullptr;
 }

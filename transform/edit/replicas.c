@@ -8,7 +8,7 @@ static Error *set_count(const FieldEdit *edit, Node *field) {
         return value_expected(field, "a number");
     const char *count = edit->cause->kind == NODE_INT ? edit->cause->text : "0";
     value_set(edit->render->arena, field, NODE_INT, count, edit->cause);
-    return NULL;
+    return nullptr;
 }
 
 static bool was_ever(const Resource *resource, const char *name, const Gvk *pattern) {
@@ -25,7 +25,7 @@ Error *transform_replicas(ResourceSet *set, const Node *replica, const Vector *s
                       .creates = NODE_STRING,
                       .cause = count ? count : replica,
                       .render = set->render};
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     resource_set_candidates(set, (ResourceClue){.name = name}, &candidates);
     bool found = false;
     VECTOR_EACH (Resource, resource, &candidates) {
@@ -39,7 +39,7 @@ Error *transform_replicas(ResourceSet *set, const Node *replica, const Vector *s
         }
     }
     if (found)
-        return NULL;
+        return nullptr;
     ResourceId wanted = resource_id(set->render, (Gvk){"", "", ""}, "", name);
     Error *error = error_at(&replica->origin, "no workload with a replica count is named %s", name);
     return resource_set_hint(set, &wanted, error);

@@ -64,7 +64,7 @@ static void index_id(ResourceSet *set, ResourceIndex which, Resource *resource,
 static void index_labels(ResourceSet *set, Resource *resource) {
     char key[KEY_SIZE];
     const Node *labels = NODE_GET(resource->root, "metadata", "labels");
-    NODE_EACH (label, node_is_map(labels) ? labels : NULL)
+    NODE_EACH (label, node_is_map(labels) ? labels : nullptr)
         index_under(set->render->arena, &set->indexes[INDEX_BY_LABEL],
                     join_key(key, label->key, value_text(label)), resource);
 }
@@ -92,7 +92,7 @@ const Vector *resource_set_all(ResourceSet *set) {
 
 static void push_new(Render *render, Resource *resource, Vector *out) {
     if (!resource->removed && resource->last_lookup != render->lookups)
-        vector_push(NULL, out, resource);
+        vector_push(nullptr, out, resource);
     resource->last_lookup = render->lookups;
 }
 
@@ -102,7 +102,7 @@ static void search_index(ResourceSet *set, ResourceIndex which, const char *key,
             index_resource(set, which, resource);
     }
     const Bucket *bucket = map_get(&set->indexes[which], key);
-    for (const Entry *entry = bucket ? &bucket->first : NULL; entry; entry = entry->next)
+    for (const Entry *entry = bucket ? &bucket->first : nullptr; entry; entry = entry->next)
         push_new(set->render, entry->resource, out);
 }
 
@@ -110,7 +110,7 @@ void resource_set_candidates(ResourceSet *set, ResourceClue clue, Vector *out) {
     char key[KEY_SIZE];
     set->render->lookups++;
     if (set->items.count < INDEXED_FROM)
-        clue = (ResourceClue){0};
+        clue = (ResourceClue){};
     if (!text_is_empty(clue.name) && clue.scope) {
         search_index(set, INDEX_BY_PLACE, join_key(key, clue.scope, clue.name), out);
     } else if (!text_is_empty(clue.name)) {
@@ -127,7 +127,7 @@ void resource_set_candidates(ResourceSet *set, ResourceClue clue, Vector *out) {
 
 Error *resource_set_check_unique(ResourceSet *set, const Resource *resource) {
     const ResourceId *id = &resource->id;
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     resource_set_candidates(set, (ResourceClue){.name = id->name, .scope = id->scope}, &candidates);
     VECTOR_EACH (Resource, other, &candidates) {
         if (other == resource || !resource_id_equal(&other->id, id))
@@ -137,7 +137,7 @@ Error *resource_set_check_unique(ResourceSet *set, const Resource *resource) {
                         resource_describe(render, resource),
                         render_place(render, &other->root->origin));
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *resource_set_check_renamed(ResourceSet *set) {
@@ -145,7 +145,7 @@ Error *resource_set_check_renamed(ResourceSet *set) {
         if (!resource->removed)
             TRY(resource_set_check_unique(set, resource));
     set->renamed.count = 0;
-    return NULL;
+    return nullptr;
 }
 
 Error *resource_set_add(ResourceSet *set, Resource *resource) {
@@ -154,7 +154,7 @@ Error *resource_set_add(ResourceSet *set, Resource *resource) {
     for (ResourceIndex which = 0; which < INDEX_COUNT; which++)
         if (set->indexes[which].count > 0)
             index_resource(set, which, resource);
-    return NULL;
+    return nullptr;
 }
 
 void resource_set_remove(ResourceSet *set, Resource *resource) {
@@ -184,7 +184,7 @@ void resource_set_edited(ResourceSet *set, Resource *resource) {
 
 Error *resource_hint(Render *render, const char *lead, const Resource *resource, Error *error) {
     if (!error)
-        return NULL;
+        return nullptr;
     return error_hint(error, "%s %s (%s)", lead, resource_describe(render, resource),
                       render_place(render, &resource->root->origin));
 }
@@ -198,9 +198,9 @@ static bool ever_had(const Resource *resource, const ResourceId *wanted) {
 
 Error *resource_set_find(ResourceSet *set, const ResourceId *id, const Origin *asker,
                          Resource **out_resource) {
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     resource_set_candidates(set, (ResourceClue){.name = id->name, .scope = id->scope}, &candidates);
-    Resource *found = NULL;
+    Resource *found = nullptr;
     Render *render = set->render;
     VECTOR_EACH (Resource, resource, &candidates) {
         if (!ever_had(resource, id))
@@ -213,21 +213,21 @@ Error *resource_set_find(ResourceSet *set, const ResourceId *id, const Origin *a
         found = resource;
     }
     *out_resource = found;
-    return NULL;
+    return nullptr;
 }
 
 /* The closest name within the kind; failing that, the closest kind under the name. */
 static const Resource *find_near_miss(ResourceSet *set, const ResourceId *wanted) {
     NearMiss name = {.wanted = wanted->name};
     NearMiss kind = {.wanted = wanted->gvk.kind};
-    const Resource *by_name = NULL;
-    const Resource *by_kind = NULL;
+    const Resource *by_name = nullptr;
+    const Resource *by_kind = nullptr;
     VECTOR_EACH (Resource, resource, resource_set_all(set)) {
         for (const ResourceId *id = &resource->id; id; id = id->earlier) {
             bool same_name = !*wanted->name || text_equal(id->name, wanted->name);
             if (!*wanted->gvk.kind || text_equal(id->gvk.kind, wanted->gvk.kind)) {
                 if (same_name)
-                    return *wanted->name ? resource : NULL;
+                    return *wanted->name ? resource : nullptr;
                 near_miss_offer(&name, id->name);
             } else if (same_name) {
                 near_miss_offer(&kind, id->gvk.kind);
@@ -243,9 +243,9 @@ const char *resource_set_suggest(ResourceSet *set, const ResourceId *id) {
     Render *render = set->render;
     /* Each suggestion costs a scan, and nobody reads hundreds. */
     const Resource *near =
-        render->suggestions++ < SUGGESTION_LIMIT ? find_near_miss(set, id) : NULL;
+        render->suggestions++ < SUGGESTION_LIMIT ? find_near_miss(set, id) : nullptr;
     if (!near)
-        return NULL;
+        return nullptr;
     const char *api_version = NODE_TEXT(near->root, "apiVersion");
     bool other_version = *id->gvk.version && !(text_equal(id->gvk.version, near->id.gvk.version) &&
                                                text_equal(id->gvk.group, near->id.gvk.group));

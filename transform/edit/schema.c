@@ -19,8 +19,8 @@ static const char *key_of(Arena *arena, const Node *gvk_node) {
 
 static void *find_by_kind(const Map *map, const Gvk *gvk) {
     if (map->count == 0)
-        return NULL;
-    AUTO_ARENA Arena arena = {0};
+        return nullptr;
+    AUTO_ARENA Arena arena = {};
     return map_get(map, gvk_sort_text(&arena, gvk));
 }
 
@@ -75,12 +75,12 @@ Schema schema_of_kind(Schemas *schemas, const Gvk *gvk) {
         return (Schema){.definition = definition};
     schemas->builtin_used = true;
     const SchemaKind *builtin = schema_builtin_kind(gvk);
-    return (Schema){.type = builtin ? builtin->type : NULL};
+    return (Schema){.type = builtin ? builtin->type : nullptr};
 }
 
 Schema schema_of_object(Arena *arena, Schemas *schemas, const Node *object) {
     if (!node_text(node_find(object, "apiVersion")))
-        return (Schema){0};
+        return (Schema){};
     Gvk gvk = gvk_of_object(arena, object);
     return schema_of_kind(schemas, &gvk);
 }
@@ -96,12 +96,12 @@ static Schema follow_references(const Schemas *schemas, const Node *definition) 
         if (!definition && has_builtin_types(schemas))
             return (Schema){.type = schema_builtin_type(name)};
     }
-    return (Schema){0};
+    return (Schema){};
 }
 
 Schema schema_of_comment(const Schemas *schemas, const Node *field) {
     if (schemas->comments.count == 0 || node_is_scalar(field))
-        return (Schema){0};
+        return (Schema){};
     AUTO_FREE char *key = line_key(&field->origin);
     return follow_references(schemas, map_get(&schemas->comments, key));
 }
@@ -115,7 +115,7 @@ Schema schema_of_field(const Schemas *schemas, Schema map, const char *key) {
     for (const SchemaField *field = map.type; field && field->name; field++)
         if (*field->name == *key && strcmp(field->name, key) == 0)
             return (Schema){.type = field->type, .field = field};
-    return (Schema){0};
+    return (Schema){};
 }
 
 Schema schema_of_items(const Schemas *schemas, Schema list) {
@@ -125,7 +125,7 @@ Schema schema_of_items(const Schemas *schemas, Schema list) {
 }
 
 MergeKeys schema_merge_keys(Schema list) {
-    MergeKeys keys = {0};
+    MergeKeys keys = {};
     for (size_t i = 0; list.field && i < ARRAY_LENGTH(list.field->keys); i++)
         if (list.field->keys[i])
             keys.names[keys.count++] = list.field->keys[i];

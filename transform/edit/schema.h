@@ -21,13 +21,13 @@ typedef struct {
     bool cluster_scoped;
 } SchemaKind;
 
-/* The built-in kind, or NULL. */
+/* The built-in kind, or nullptr. */
 const SchemaKind *schema_builtin_kind(const Gvk *gvk);
 
 /* The built-in type with this OpenAPI name, if it is one that other types commonly use. */
 const SchemaField *schema_builtin_type(const char *name);
 
-/* {0} knows the built-in kinds. */
+/* {} knows the built-in kinds. */
 typedef struct {
     bool chosen;       /* The first kustomization to say `openapi` decides. */
     bool builtin_used; /* Before a document came, which then adds to the built-in types. */
@@ -37,7 +37,7 @@ typedef struct {
     Map comments; /* Definitions that were written beside a field, by "file:line". */
 } Schemas;
 
-/* The type of one node. {0} is unknown. */
+/* The type of one node. {} is unknown. */
 typedef struct {
     const SchemaField *type;
     const SchemaField *field;

@@ -6,174 +6,174 @@
 #include "transform/edit/schema.h"
 
 static const SchemaField object_meta[] = {
-    {"finalizers", NULL, {""}},
-    {"ownerReferences", NULL, {"uid"}},
-    {0},
+    {"finalizers", nullptr, {""}},
+    {"ownerReferences", nullptr, {"uid"}},
+    {},
 };
 
 static const SchemaField webhook_configuration[] = {
-    {"metadata", object_meta, {0}},
-    {"webhooks", NULL, {"name"}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"webhooks", nullptr, {"name"}},
+    {},
 };
 
 static const SchemaField plain_object[] = {
-    {"metadata", object_meta, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {},
 };
 
 static const SchemaField container[] = {
-    {"env", NULL, {"name"}},
-    {"ports", NULL, {"containerPort", "protocol"}},
-    {"volumeDevices", NULL, {"devicePath"}},
-    {"volumeMounts", NULL, {"mountPath"}},
-    {0},
+    {"env", nullptr, {"name"}},
+    {"ports", nullptr, {"containerPort", "protocol"}},
+    {"volumeDevices", nullptr, {"devicePath"}},
+    {"volumeMounts", nullptr, {"mountPath"}},
+    {},
 };
 
 static const SchemaField ephemeral_container[] = {
-    {"env", NULL, {"name"}},
-    {"volumeDevices", NULL, {"devicePath"}},
-    {"volumeMounts", NULL, {"mountPath"}},
-    {0},
+    {"env", nullptr, {"name"}},
+    {"volumeDevices", nullptr, {"devicePath"}},
+    {"volumeMounts", nullptr, {"mountPath"}},
+    {},
 };
 
 static const SchemaField ephemeral_volume_source[] = {
-    {"volumeClaimTemplate", plain_object, {0}},
-    {0},
+    {"volumeClaimTemplate", plain_object, {}},
+    {},
 };
 
 static const SchemaField volume[] = {
-    {"ephemeral", ephemeral_volume_source, {0}},
-    {0},
+    {"ephemeral", ephemeral_volume_source, {}},
+    {},
 };
 
 static const SchemaField pod_spec[] = {
     {"containers", container, {"name"}},
     {"ephemeralContainers", ephemeral_container, {"name"}},
-    {"hostAliases", NULL, {"ip"}},
-    {"imagePullSecrets", NULL, {"name"}},
+    {"hostAliases", nullptr, {"ip"}},
+    {"imagePullSecrets", nullptr, {"name"}},
     {"initContainers", container, {"name"}},
-    {"topologySpreadConstraints", NULL, {"topologyKey", "whenUnsatisfiable"}},
+    {"topologySpreadConstraints", nullptr, {"topologyKey", "whenUnsatisfiable"}},
     {"volumes", volume, {"name"}},
-    {0},
+    {},
 };
 
 static const SchemaField pod_template_spec[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", pod_spec, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", pod_spec, {}},
+    {},
 };
 
 static const SchemaField workload_spec[] = {
-    {"template", pod_template_spec, {0}},
-    {0},
+    {"template", pod_template_spec, {}},
+    {},
 };
 
 static const SchemaField status_with_conditions[] = {
-    {"conditions", NULL, {"type"}},
-    {0},
+    {"conditions", nullptr, {"type"}},
+    {},
 };
 
 static const SchemaField workload[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", workload_spec, {0}},
-    {"status", status_with_conditions, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", workload_spec, {}},
+    {"status", status_with_conditions, {}},
+    {},
 };
 
 static const SchemaField job_template[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", workload_spec, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", workload_spec, {}},
+    {},
 };
 
 static const SchemaField cron_job_spec[] = {
-    {"jobTemplate", job_template, {0}},
-    {0},
+    {"jobTemplate", job_template, {}},
+    {},
 };
 
 static const SchemaField cron_job[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", cron_job_spec, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", cron_job_spec, {}},
+    {},
 };
 
 static const SchemaField component_status[] = {
-    {"conditions", NULL, {"type"}},
-    {"metadata", object_meta, {0}},
-    {0},
+    {"conditions", nullptr, {"type"}},
+    {"metadata", object_meta, {}},
+    {},
 };
 
 static const SchemaField object_with_conditions[] = {
-    {"metadata", object_meta, {0}},
-    {"status", status_with_conditions, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"status", status_with_conditions, {}},
+    {},
 };
 
 static const SchemaField node_spec[] = {
-    {"podCIDRs", NULL, {""}},
-    {0},
+    {"podCIDRs", nullptr, {""}},
+    {},
 };
 
 static const SchemaField node_status[] = {
-    {"addresses", NULL, {"type"}},
-    {"conditions", NULL, {"type"}},
-    {0},
+    {"addresses", nullptr, {"type"}},
+    {"conditions", nullptr, {"type"}},
+    {},
 };
 
 static const SchemaField node[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", node_spec, {0}},
-    {"status", node_status, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", node_spec, {}},
+    {"status", node_status, {}},
+    {},
 };
 
 static const SchemaField pod_status[] = {
-    {"conditions", NULL, {"type"}},
-    {"podIPs", NULL, {"ip"}},
-    {0},
+    {"conditions", nullptr, {"type"}},
+    {"podIPs", nullptr, {"ip"}},
+    {},
 };
 
 static const SchemaField pod[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", pod_spec, {0}},
-    {"status", pod_status, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", pod_spec, {}},
+    {"status", pod_status, {}},
+    {},
 };
 
 static const SchemaField pod_template[] = {
-    {"metadata", object_meta, {0}},
-    {"template", pod_template_spec, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"template", pod_template_spec, {}},
+    {},
 };
 
 static const SchemaField service_spec[] = {
-    {"ports", NULL, {"port", "protocol"}},
-    {0},
+    {"ports", nullptr, {"port", "protocol"}},
+    {},
 };
 
 static const SchemaField service[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", service_spec, {0}},
-    {"status", status_with_conditions, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", service_spec, {}},
+    {"status", status_with_conditions, {}},
+    {},
 };
 
 static const SchemaField service_account[] = {
-    {"metadata", object_meta, {0}},
-    {"secrets", NULL, {"name"}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"secrets", nullptr, {"name"}},
+    {},
 };
 
 static const SchemaField csi_node_spec[] = {
-    {"drivers", NULL, {"name"}},
-    {0},
+    {"drivers", nullptr, {"name"}},
+    {},
 };
 
 static const SchemaField csi_node[] = {
-    {"metadata", object_meta, {0}},
-    {"spec", csi_node_spec, {0}},
-    {0},
+    {"metadata", object_meta, {}},
+    {"spec", csi_node_spec, {}},
+    {},
 };
 
 /* Sorted by kind, group and version. */
@@ -232,7 +232,7 @@ static const SchemaKind kinds[] = {
     {{"", "v1", "Namespace"}, object_with_conditions, true},
     {{"networking.k8s.io", "v1", "NetworkPolicy"}, plain_object, false},
     {{"", "v1", "Node"}, node, true},
-    {{"", "v1", "NodeProxyOptions"}, NULL, true},
+    {{"", "v1", "NodeProxyOptions"}, nullptr, true},
     {{"", "v1", "PersistentVolume"}, plain_object, true},
     {{"", "v1", "PersistentVolumeClaim"}, object_with_conditions, false},
     {{"", "v1", "Pod"}, pod, false},
@@ -279,26 +279,26 @@ static const SchemaKind kinds[] = {
 };
 
 static const SchemaField named_types[] = {
-    {"io.k8s.api.apps.v1.Deployment", workload, {0}},
-    {"io.k8s.api.apps.v1.DeploymentSpec", workload_spec, {0}},
-    {"io.k8s.api.apps.v1.StatefulSetSpec", workload_spec, {0}},
-    {"io.k8s.api.apps.v1.DaemonSetSpec", workload_spec, {0}},
-    {"io.k8s.api.batch.v1.JobSpec", workload_spec, {0}},
-    {"io.k8s.api.batch.v1.JobTemplateSpec", job_template, {0}},
-    {"io.k8s.api.core.v1.Container", container, {0}},
-    {"io.k8s.api.core.v1.EphemeralContainer", ephemeral_container, {0}},
-    {"io.k8s.api.core.v1.PodSpec", pod_spec, {0}},
-    {"io.k8s.api.core.v1.PodTemplateSpec", pod_template_spec, {0}},
-    {"io.k8s.api.core.v1.ServiceSpec", service_spec, {0}},
-    {"io.k8s.api.core.v1.Volume", volume, {0}},
-    {"io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta", object_meta, {0}},
+    {"io.k8s.api.apps.v1.Deployment", workload, {}},
+    {"io.k8s.api.apps.v1.DeploymentSpec", workload_spec, {}},
+    {"io.k8s.api.apps.v1.StatefulSetSpec", workload_spec, {}},
+    {"io.k8s.api.apps.v1.DaemonSetSpec", workload_spec, {}},
+    {"io.k8s.api.batch.v1.JobSpec", workload_spec, {}},
+    {"io.k8s.api.batch.v1.JobTemplateSpec", job_template, {}},
+    {"io.k8s.api.core.v1.Container", container, {}},
+    {"io.k8s.api.core.v1.EphemeralContainer", ephemeral_container, {}},
+    {"io.k8s.api.core.v1.PodSpec", pod_spec, {}},
+    {"io.k8s.api.core.v1.PodTemplateSpec", pod_template_spec, {}},
+    {"io.k8s.api.core.v1.ServiceSpec", service_spec, {}},
+    {"io.k8s.api.core.v1.Volume", volume, {}},
+    {"io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta", object_meta, {}},
 };
 
 const SchemaField *schema_builtin_type(const char *name) {
     for (size_t i = 0; i < ARRAY_LENGTH(named_types); i++)
         if (strcmp(named_types[i].name, name) == 0)
             return named_types[i].type;
-    return NULL;
+    return nullptr;
 }
 
 static int compare_kinds(const void *wanted, const void *row) {

@@ -3,7 +3,7 @@
 #include "transform/base/regex.h"
 #include "transform/edit/label_selector.h"
 
-/* A NULL expression matches anything. */
+/* A nullptr expression matches anything. */
 struct Selector {
     Regex *group;
     Regex *version;
@@ -19,7 +19,7 @@ struct Selector {
 static Error *read_pattern(Arena *arena, const Node *target, const char *key, Regex **out_regex) {
     const Node *pattern = node_find(target, key);
     if (!*node_text_or_empty(pattern))
-        return NULL;
+        return nullptr;
     return error_locate(regex_compile(arena, pattern->text, REGEX_WHOLE, out_regex),
                         &pattern->origin);
 }
@@ -27,13 +27,13 @@ static Error *read_pattern(Arena *arena, const Node *target, const char *key, Re
 static Error *read_pairs(Arena *arena, const Node *target, const char *key, LabelSelector *out) {
     const Node *text = node_find(target, key);
     if (!node_text(text))
-        return NULL;
+        return nullptr;
     return error_locate(label_selector_parse(arena, text->text, out), &text->origin);
 }
 
 static const char *literal_of(const Node *target, const char *key) {
     const char *pattern = NODE_TEXT(target, key);
-    return *pattern && regex_is_literal(pattern) ? pattern : NULL;
+    return *pattern && regex_is_literal(pattern) ? pattern : nullptr;
 }
 
 Error *selector_parse(Arena *arena, const Node *target, Selector **out_selector) {
@@ -50,7 +50,7 @@ Error *selector_parse(Arena *arena, const Node *target, Selector **out_selector)
                                     .label = selector->labels.required_pair};
     selector->scope = literal_of(target, "namespace");
     *out_selector = selector;
-    return NULL;
+    return nullptr;
 }
 
 static bool part_matches(const Regex *pattern, const char *part) {
@@ -103,16 +103,16 @@ static bool resource_matches(const Selector *selector, const Resource *resource)
 }
 
 bool selector_matches(const Selector *selector, const Node *object) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     return resource_matches(selector, resource_new(&(Render){.arena = &arena}, (Node *)object));
 }
 
 void selector_select(const Selector *selector, ResourceSet *set, Vector *out) {
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     ResourceClue clue = selector->clue;
     clue.scope = selector->scope;
     resource_set_candidates(set, clue, &candidates);
     VECTOR_EACH (Resource, resource, &candidates)
         if (resource_matches(selector, resource))
-            vector_push(NULL, out, resource);
+            vector_push(nullptr, out, resource);
 }

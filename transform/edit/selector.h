@@ -6,8 +6,8 @@
 typedef struct Selector Selector;
 
 /* Reads group, version, kind, name and namespace, which are anchored regular expressions, and
- * labelSelector and annotationSelector, in Kubernetes' syntax. NULL selects everything. */
-MUST_CHECK Error *selector_parse(Arena *arena, const Node *target, Selector **out_selector);
+ * labelSelector and annotationSelector, in Kubernetes' syntax. nullptr selects everything. */
+[[nodiscard]] Error *selector_parse(Arena *arena, const Node *target, Selector **out_selector);
 bool selector_matches(const Selector *selector, const Node *object);
 
 /* Pushes the resources that match by their first or their present name and namespace.

@@ -5,10 +5,10 @@
 #include "transform/edit/fields.h"
 
 /* Sets labels or annotations. */
-MUST_CHECK Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs);
+[[nodiscard]] Error *transform_pairs(ResourceSet *set, const Node *pairs, const Vector *specs);
 
-MUST_CHECK Error *transform_prefix(ResourceSet *set, const Node *prefix, const Vector *specs);
-MUST_CHECK Error *transform_suffix(ResourceSet *set, const Node *suffix, const Vector *specs);
+[[nodiscard]] Error *transform_prefix(ResourceSet *set, const Node *prefix, const Vector *specs);
+[[nodiscard]] Error *transform_suffix(ResourceSet *set, const Node *suffix, const Vector *specs);
 
 typedef enum {
     SUBJECTS_NAMED_DEFAULT,
@@ -23,24 +23,24 @@ typedef struct {
     bool unset_only;
 } NamespaceChange;
 
-MUST_CHECK Error *transform_namespace(ResourceSet *set, const NamespaceChange *change);
+[[nodiscard]] Error *transform_namespace(ResourceSet *set, const NamespaceChange *change);
 /* Moves one resource, and does not remember where it was. */
-MUST_CHECK Error *namespace_apply(Render *render, const Resource *resource,
-                                  const NamespaceChange *change);
+[[nodiscard]] Error *namespace_apply(Render *render, const Resource *resource,
+                                     const NamespaceChange *change);
 
 /* `replica` has a name and a count. */
-MUST_CHECK Error *transform_replicas(ResourceSet *set, const Node *replica, const Vector *specs);
+[[nodiscard]] Error *transform_replicas(ResourceSet *set, const Node *replica, const Vector *specs);
 /* Each of `entries` has a name, and any of newName, newTag, tagSuffix and digest. */
-MUST_CHECK Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *specs);
+[[nodiscard]] Error *transform_images(ResourceSet *set, const Vector *entries, const Vector *specs);
 /* `replacement` has a source or a sourceValue, and targets. */
-MUST_CHECK Error *transform_replacement(ResourceSet *set, const Node *replacement);
+[[nodiscard]] Error *transform_replacement(ResourceSet *set, const Node *replacement);
 /* `target` has a selector, a fieldPath and a filePathPosition. */
-MUST_CHECK Error *transform_add_value(ResourceSet *set, const Node *value, const Node *target);
+[[nodiscard]] Error *transform_add_value(ResourceSet *set, const Node *value, const Node *target);
 
 /* Appends a hash of its content to the name of each resource that needs one. */
-MUST_CHECK Error *transform_hashes(ResourceSet *set);
+[[nodiscard]] Error *transform_hashes(ResourceSet *set);
 /* Makes the fields that name another resource follow its renaming. */
-MUST_CHECK Error *transform_references(ResourceSet *set, const Vector *specs);
+[[nodiscard]] Error *transform_references(ResourceSet *set, const Vector *specs);
 
 /* One entry of `vars`, with the resource that it was found to mean. */
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
     const Resource *resource;
 } Variable;
 
-MUST_CHECK Error *variable_bind(ResourceSet *set, const Node *entry, Variable *out_variable);
+[[nodiscard]] Error *variable_bind(ResourceSet *set, const Node *entry, Variable *out_variable);
 /* Expands $(NAME) for each Variable. */
-MUST_CHECK Error *transform_variables(ResourceSet *set, const Vector *variables,
-                                      const Vector *specs);
+[[nodiscard]] Error *transform_variables(ResourceSet *set, const Vector *variables,
+                                         const Vector *specs);

@@ -6,7 +6,7 @@
 #include "transform/tree/path.h"
 
 static Node *twin_of(const Node *node) {
-    return node_is_scalar(node) ? node->twin : NULL;
+    return node_is_scalar(node) ? node->twin : nullptr;
 }
 
 void value_share(Arena *arena, const Node *node) {
@@ -26,7 +26,7 @@ void value_unshare(Node *node) {
     if (before)
         before->twin = node->twin;
     if (node_is_scalar(node))
-        node->twin = NULL;
+        node->twin = nullptr;
 }
 
 static void set_scalar(Arena *arena, Node *node, NodeKind kind, uint8_t style, const char *text,
@@ -97,7 +97,7 @@ static void set_quoting(Twins *twins, uint8_t quoting) {
     Node *twin = twins->first;
     while (twin) {
         twin->style = (twin->style & ~STYLE_QUOTING) | quoting;
-        twin = twin->twin == twins->first ? NULL : twin->twin;
+        twin = twin->twin == twins->first ? nullptr : twin->twin;
     }
 }
 
@@ -115,7 +115,7 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twin
         size_t count = map->length;
         Node *field = value_field(arena, map, pair->key, &pair->origin);
         set_scalar(arena, field, NODE_STRING, 0, pair->text, pair->length, pair);
-        Twins *own = twins ? &twins[i] : &(Twins){0};
+        Twins *own = twins ? &twins[i] : &(Twins){};
         bool is_new = map->length > count;
         if (is_new && own->quoting)
             field->style |= own->quoting;
@@ -125,7 +125,7 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twin
         if (is_new && twins)
             add_twin(own, field);
     }
-    return NULL;
+    return nullptr;
 }
 
 void value_stringify_map(Arena *arena, Node *map) {
@@ -135,7 +135,7 @@ void value_stringify_map(Arena *arena, Node *map) {
     NODE_EACH (field, map) {
         value_unshare(field);
         if (field->kind != NODE_STRING)
-            node_set_string(arena, field, value_text(field), NULL);
+            node_set_string(arena, field, value_text(field), nullptr);
         field->style = 0;
         value_style_as_data(field);
         mark_odd_key(field);
@@ -152,7 +152,7 @@ const char *value_text(const Node *node) {
 }
 
 Error *value_expected(const Node *node, const char *what) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     path_append_location(&path, node);
     return error_at(&node->origin, "%s must be %s",
                     path.length > 0 ? buffer_text(&path) : "the document", what);

@@ -24,9 +24,9 @@ typedef struct {
     uint8_t quoting; /* Theirs is that of the last field that the pair overwrote. */
 } Twins;
 
-/* Sets each of `pairs`, a map of scalars, as a string in `map`. `twins` is NULL, or has a slot for
- * each pair; the fields that calls with the same slots add then become twins. */
-MUST_CHECK Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twins);
+/* Sets each of `pairs`, a map of scalars, as a string in `map`. `twins` is nullptr, or has a slot
+ * for each pair; the fields that calls with the same slots add then become twins. */
+[[nodiscard]] Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twins);
 /* Where one label or annotation is added to several maps of an object, kustomize puts the same
  * node in all of them, so a later write to one changes the rest. Repositories have selectors that
  * depend on it. This passes a write on to those twins; value_set() does so by itself. */

@@ -28,7 +28,7 @@ static bool was_ever(const Resource *resource, const ResourceId *wanted) {
 
 Error *variable_bind(ResourceSet *set, const Node *entry, Variable *out_variable) {
     ResourceId wanted = read_object_reference(set->render, node_find(entry, "objref"));
-    AUTO_VECTOR Vector candidates = {0};
+    AUTO_VECTOR Vector candidates = {};
     resource_set_candidates(set, (ResourceClue){.name = wanted.name}, &candidates);
     *out_variable = (Variable){.entry = entry};
     VECTOR_EACH (Resource, resource, &candidates) {
@@ -42,7 +42,7 @@ Error *variable_bind(ResourceSet *set, const Node *entry, Variable *out_variable
         }
         out_variable->resource = resource;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_value(ResourceSet *set, const Variable *variable, Node **out_value) {
@@ -70,20 +70,20 @@ static Error *read_value(ResourceSet *set, const Variable *variable, Node **out_
         node_mark_secret(value);
     char number[SCALAR_TEXT_SIZE];
     if (value->kind == NODE_FLOAT && scalar_number_to_json(value->text, number) != NODE_NULL)
-        node_set_scalar(render->arena, value, NODE_FLOAT, number, strlen(number), NULL);
+        node_set_scalar(render->arena, value, NODE_FLOAT, number, strlen(number), nullptr);
     *out_value = value;
-    return NULL;
+    return nullptr;
 }
 
 /* The value of the "$(NAME)" at `text`, if it is a known scalar. */
 static const Node *look_up(const Map *bindings, const char *text, size_t length) {
-    AUTO_BUFFER Buffer name = {0};
+    AUTO_BUFFER Buffer name = {};
     buffer_append(&name, text + strlen("$("), length - strlen("$()"));
     Binding *binding = map_get(bindings, buffer_text(&name));
     if (!binding)
-        return NULL;
+        return nullptr;
     binding->used = true;
-    return node_is_scalar(binding->value) ? binding->value : NULL;
+    return node_is_scalar(binding->value) ? binding->value : nullptr;
 }
 
 static void expand(const FieldEdit *edit, Node *field) {
@@ -92,13 +92,13 @@ static void expand(const FieldEdit *edit, Node *field) {
     field->style &= STYLE_OF_KEY;
     if (!strchr(field->text, '$'))
         return;
-    AUTO_BUFFER Buffer out = {0};
+    AUTO_BUFFER Buffer out = {};
     const Node *cause = edit->cause;
     NodeKind kind = NODE_STRING;
     for (const char *at = field->text; *at;) {
-        const char *closer = text_starts_with(at, "$(") ? strchr(at, ')') : NULL;
+        const char *closer = text_starts_with(at, "$(") ? strchr(at, ')') : nullptr;
         size_t length = closer ? (size_t)(closer + 1 - at) : 1;
-        const Node *value = closer ? look_up(edit->context, at, length) : NULL;
+        const Node *value = closer ? look_up(edit->context, at, length) : nullptr;
         buffer_append(&out, value ? value->text : at, value ? value->length : length);
         if (value) {
             cause = value;
@@ -118,14 +118,14 @@ static Error *expand_field(const FieldEdit *edit, Node *field) {
             return value_expected(child, "a string");
         expand(edit, child);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *transform_variables(ResourceSet *set, const Vector *variables, const Vector *specs) {
     if (variables->count == 0)
-        return NULL;
+        return nullptr;
     Render *render = set->render;
-    Map bindings = {0};
+    Map bindings = {};
     VECTOR_EACH (Variable, variable, variables) {
         const char *name = NODE_TEXT(variable->entry, "name");
         const Binding *other = map_get(&bindings, name);
@@ -149,5 +149,5 @@ Error *transform_variables(ResourceSet *set, const Vector *variables, const Vect
         if (!((const Binding *)map_get(&bindings, name))->used)
             render_warn(render, &variable->entry->origin, "the var %s is never used", name);
     }
-    return NULL;
+    return nullptr;
 }

@@ -26,28 +26,28 @@ static Error *list_for(Arena *arena, Node *kustomization, const Node *additions,
     *out_list = node_ensure(arena, kustomization, additions->key, NODE_LIST, &additions->origin);
     if (!node_is_list(*out_list))
         return error_at(&(*out_list)->origin, "%s must be a list", additions->key);
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_patches(Arena *arena, const Node *patches, Node *kustomization) {
     NODE_EACH (patch, patches) {
-        Node *list = NULL;
+        Node *list = nullptr;
         TRY(list_for(arena, kustomization, patches, &list));
         node_append(arena, list, node_clone(arena, patch));
     }
-    return NULL;
+    return nullptr;
 }
 
 static Node *find_image(const Node *list, const char *name) {
     NODE_EACH (entry, list)
         if (text_equal(NODE_TEXT(entry, "name"), name))
             return entry;
-    return NULL;
+    return nullptr;
 }
 
 static Error *merge_images(Arena *arena, const Node *images, Node *kustomization) {
     NODE_EACH (image, images) {
-        Node *list = NULL;
+        Node *list = nullptr;
         TRY(list_for(arena, kustomization, images, &list));
         Node *entry = node_new(arena, NODE_MAP, &image->origin);
         Node *former = find_image(list, NODE_TEXT(image, "name"));
@@ -61,15 +61,15 @@ static Error *merge_images(Arena *arena, const Node *images, Node *kustomization
         node_insert(arena, list, former ? node_position(former) : node_count(list), entry);
         node_remove(former);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *exists(const Overlay *overlay, const char *path, bool *out_exists) {
-    const SourceEntry *entry = NULL;
-    TRY(source_resolve(overlay->source, NULL, overlay->path, &entry));
+    const SourceEntry *entry = nullptr;
+    TRY(source_resolve(overlay->source, nullptr, overlay->path, &entry));
     TRY(source_resolve(overlay->source, entry, path, &entry));
     *out_exists = entry->kind != SOURCE_ABSENT;
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_components(Arena *arena, const Overlay *overlay, Node *kustomization) {
@@ -79,14 +79,14 @@ static Error *add_components(Arena *arena, const Overlay *overlay, Node *kustomi
         bool wanted = true;
         if (optional)
             TRY(error_locate(exists(overlay, component->text, &wanted), &component->origin));
-        Node *list = NULL;
+        Node *list = nullptr;
         TRY(list_for(arena, kustomization, components, &list));
         NODE_EACH (listed, list)
             wanted = wanted && !node_equal(listed, component);
         if (wanted)
             node_append(arena, list, node_clone(arena, component));
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *overlay_apply(Arena *arena, const Overlay *overlay, Node *kustomization) {
@@ -104,11 +104,11 @@ Error *overlay_skip_json(const Overlay *overlay, Node *kustomization) {
         bool written_by_hand = false;
         TRY(exists(overlay, names[i], &written_by_hand));
         if (written_by_hand)
-            return NULL;
+            return nullptr;
     }
     const Node *resources = node_find(kustomization, "resources");
     for (size_t i = node_count(resources); i-- > 0;)
         if (text_ends_with(node_text(node_at(resources, i)), ".json"))
             node_remove(node_at(resources, i));
-    return NULL;
+    return nullptr;
 }

@@ -11,6 +11,6 @@ typedef struct {
     const char *path; /* The kustomization's folder. */
 } Overlay;
 
-MUST_CHECK Error *overlay_apply(Arena *arena, const Overlay *overlay, Node *kustomization);
+[[nodiscard]] Error *overlay_apply(Arena *arena, const Overlay *overlay, Node *kustomization);
 /* Drops the JSON files from a generated kustomization, since Flux does not list them. */
-MUST_CHECK Error *overlay_skip_json(const Overlay *overlay, Node *kustomization);
+[[nodiscard]] Error *overlay_skip_json(const Overlay *overlay, Node *kustomization);

@@ -9,7 +9,7 @@
 
 void variables_merge(Arena *arena, Node *variables, const Node *more) {
     NODE_EACH (variable, more) {
-        AUTO_BUFFER Buffer text = {0};
+        AUTO_BUFFER Buffer text = {};
         for (const char *at = node_text_or_empty(variable); *at; at++)
             if (*at != '\n')
                 buffer_append_char(&text, *at);
@@ -51,7 +51,7 @@ static Error *explain(Error *error, const Expansion *expansion, const Node *node
 }
 
 static Origin writer_for(const Expansion *expansion, const Node *node) {
-    AUTO_BUFFER Buffer step = {0};
+    AUTO_BUFFER Buffer step = {};
     buffer_append_text(&step, "postBuild");
     VECTOR_EACH (const char, name, &expansion->used)
         if (!node->flags || node_find(expansion->variables, name))
@@ -63,7 +63,7 @@ static Origin writer_for(const Expansion *expansion, const Node *node) {
 
 /* Whether kustomize would print the value without quotes. */
 static bool is_printed_plain(const Node *value) {
-    AUTO_BUFFER Buffer printed = {0};
+    AUTO_BUFFER Buffer printed = {};
     yaml_write(&printed, value, YAML_NO_FOLDING);
     return !strchr("'\"|>", buffer_text(&printed)[0]);
 }
@@ -85,16 +85,16 @@ static bool must_be_string(const Node *object, const Node *value) {
 }
 
 /* Flux substitutes in the printed YAML and reads it again, so that `replicas: ${N}` is a number.
- * Returns NULL for text that would lose a part as a comment, tag or anchor, or is no value. */
+ * Returns nullptr for text that would lose a part as a comment, tag or anchor, or is no value. */
 static Node *read_again(Arena *arena, const char *text) {
     const char *start = text + strspn(text, " \t");
     if ((*start && strchr("#&*!|>", *start)) || text_contains(text, " #") || strchr(text, '\r'))
-        return NULL;
+        return nullptr;
     const char *line = arena_format(arena, "value: %s", text);
-    Node *holder = NULL;
+    Node *holder = nullptr;
     AUTO_ERROR Error *error =
-        yaml_parse_one(arena, NULL, line, strlen(line), YAML_1_1_BOOLEANS, &holder);
-    Node *value = error ? NULL : node_find(holder, "value");
+        yaml_parse_one(arena, nullptr, line, strlen(line), YAML_1_1_BOOLEANS, &holder);
+    Node *value = error ? nullptr : node_find(holder, "value");
     node_remove(value);
     return value;
 }
@@ -120,36 +120,36 @@ static Expansion start_expansion(const Walk *walk) {
 
 static Error *substitute_value(const Walk *walk, Node *node) {
     if (node->kind != NODE_STRING || !strchr(node->text, '$') || strlen(node->text) != node->length)
-        return NULL;
+        return nullptr;
     Expansion expansion = start_expansion(walk);
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     Error *error = variables_expand(&expansion, node->text, &text);
     if (error)
         return explain(error, &expansion, node, node->text);
     if (text_equal(buffer_text(&text), node->text))
-        return NULL;
+        return nullptr;
 
     bool secret = expansion.used_secret || (node->flags & NODE_SECRET);
     Origin writer = writer_for(&expansion, node);
-    Node *value = is_printed_plain(node) ? read_again(walk->arena, buffer_text(&text)) : NULL;
+    Node *value = is_printed_plain(node) ? read_again(walk->arena, buffer_text(&text)) : nullptr;
     if (!value || (value->kind != NODE_STRING && must_be_string(walk->object, node)))
-        value = node_new_string(walk->arena, buffer_text(&text), NULL);
+        value = node_new_string(walk->arena, buffer_text(&text), nullptr);
     node_assign(walk->arena, node, value, &writer);
     if (secret) {
         node_mark_secret(node);
         mark_keys_secret(node);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *substitute_key(const Walk *walk, Node *map, Node *node) {
     Expansion expansion = start_expansion(walk);
-    AUTO_BUFFER Buffer key = {0};
+    AUTO_BUFFER Buffer key = {};
     Error *error = variables_expand(&expansion, node->key, &key);
     if (error)
         return explain(error, &expansion, node, node->key);
     if (text_equal(buffer_text(&key), node->key))
-        return NULL;
+        return nullptr;
     if (node_find(map, buffer_text(&key)))
         return error_at(&node->origin, "with its variables replaced, this key repeats another");
     Origin writer = writer_for(&expansion, node);
@@ -157,26 +157,26 @@ static Error *substitute_key(const Walk *walk, Node *map, Node *node) {
     node_put(walk->arena, map, buffer_text(&key), node);
     node_record_writer(walk->arena, node, &writer);
     node->flags |= expansion.used_secret ? NODE_SECRET_KEY : 0;
-    return NULL;
+    return nullptr;
 }
 
 static Error *substitute(const Walk *walk, Node *node) {
     if (node_is_scalar(node))
         return substitute_value(walk, node);
-    AUTO_VECTOR Vector to_rename = {0};
+    AUTO_VECTOR Vector to_rename = {};
     NODE_EACH (child, node) {
         TRY(substitute(walk, child));
         if (node_is_map(node) && strchr(child->key, '$'))
-            vector_push(NULL, &to_rename, child);
+            vector_push(nullptr, &to_rename, child);
     }
     VECTOR_EACH (Node, child, &to_rename)
         TRY(substitute_key(walk, node, child));
-    return NULL;
+    return nullptr;
 }
 
 Error *post_build_substitute(Arena *arena, Node *object, const Substitution *substitution) {
     if (flux_switch_is_disabled(object, "kustomize.toolkit.fluxcd.io/substitute"))
-        return NULL;
+        return nullptr;
     return substitute(&(Walk){arena, substitution, object}, object);
 }
 

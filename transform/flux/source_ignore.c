@@ -97,26 +97,26 @@ static Error *patterns_above(IgnoreSource *self, const char *path, const Vector 
     const char *folder = slash ? arena_copy(arena, path, (size_t)(slash - path)) : "";
     *out_patterns = map_get(&self->patterns_by_folder, folder);
     if (*out_patterns)
-        return NULL;
+        return nullptr;
 
     Vector *patterns = ARENA_NEW(arena, Vector);
     if (slash) {
-        const Vector *inherited = NULL;
+        const Vector *inherited = nullptr;
         TRY(patterns_above(self, folder, &inherited));
         VECTOR_EACH (const Pattern, pattern, inherited)
             vector_push(arena, patterns, pattern);
     }
     const char *file = child_path(arena, folder, ".sourceignore");
     SourceKind kind = SOURCE_ABSENT;
-    AUTO_BUFFER Buffer target = {0};
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer target = {};
+    AUTO_BUFFER Buffer text = {};
     TRY(self->inner->type->inspect(self->inner, file, &kind, &target));
     if (kind == SOURCE_FILE)
         TRY(self->inner->type->read(self->inner, file, &text));
     parse_patterns(arena, buffer_text(&text), slash ? strlen(folder) + 1 : 0, patterns);
     map_put(arena, &self->patterns_by_folder, folder, patterns);
     *out_patterns = patterns;
-    return NULL;
+    return nullptr;
 }
 
 static Error *list(Source *source, Arena *arena, const char *path, Vector *out_names);
@@ -125,8 +125,8 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Bu
     IgnoreSource *self = (IgnoreSource *)source;
     TRY(self->inner->type->inspect(self->inner, path, out_kind, out_target));
     if (*out_kind == SOURCE_ABSENT)
-        return NULL;
-    const Vector *patterns = NULL;
+        return nullptr;
+    const Vector *patterns = nullptr;
     TRY(patterns_above(self, path, &patterns));
 
     bool is_folder = *out_kind == SOURCE_FOLDER;
@@ -137,26 +137,26 @@ static Error *inspect(Source *source, const char *path, SourceKind *out_kind, Bu
     judge(patterns, path, is_folder, &excluded);
     judge(&self->overruling, path, is_folder, &excluded);
 
-    Vector survivors = {0};
+    Vector survivors = {};
     if (excluded && is_folder)
         TRY(list(source, &source->arena, path, &survivors));
     if (excluded && survivors.count == 0)
         *out_kind = SOURCE_ABSENT;
-    return NULL;
+    return nullptr;
 }
 
 static Error *list(Source *source, Arena *arena, const char *path, Vector *out_names) {
     IgnoreSource *self = (IgnoreSource *)source;
-    Vector names = {0};
+    Vector names = {};
     TRY(self->inner->type->list(self->inner, arena, path, &names));
     VECTOR_EACH (const char, name, &names) {
         SourceKind kind = SOURCE_ABSENT;
-        AUTO_BUFFER Buffer target = {0};
+        AUTO_BUFFER Buffer target = {};
         TRY(inspect(source, child_path(&source->arena, path, name), &kind, &target));
         if (kind != SOURCE_ABSENT)
             vector_push(arena, out_names, name);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_file(Source *source, const char *path, Buffer *out) {

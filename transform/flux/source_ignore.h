@@ -7,7 +7,7 @@
 
 typedef struct {
     bool flux_defaults;   /* Also exclude what Flux does: CI settings, pictures and archives. */
-    const char *patterns; /* Lines that overrule every file; may be NULL. */
+    const char *patterns; /* Lines that overrule every file; may be nullptr. */
 } SourceIgnoreOptions;
 
 /* `inner` is borrowed, and must outlive the result. */

@@ -33,15 +33,18 @@ struct Operator {
     bool all;       /* Every character or match, or the longest match. */
 };
 
-static void apply_nothing(UNUSED const Operator *self, const Operands *operands, Buffer *out) {
+static void apply_nothing([[maybe_unused]] const Operator *self, const Operands *operands,
+                          Buffer *out) {
     buffer_append_text(out, operands->value);
 }
 
-static void apply_length(UNUSED const Operator *self, const Operands *operands, Buffer *out) {
+static void apply_length([[maybe_unused]] const Operator *self, const Operands *operands,
+                         Buffer *out) {
     buffer_format(out, "%zu", strlen(operands->value));
 }
 
-static void apply_default(UNUSED const Operator *self, const Operands *operands, Buffer *out) {
+static void apply_default([[maybe_unused]] const Operator *self, const Operands *operands,
+                          Buffer *out) {
     buffer_append_text(out, *operands->value ? operands->value : operands->first);
 }
 
@@ -55,12 +58,13 @@ static void apply_case(const Operator *self, const Operands *operands, Buffer *o
 }
 
 static bool parse_number(const char *text, long *out_number) {
-    char *end = NULL;
+    char *end = nullptr;
     *out_number = strtol(text, &end, 10);
     return *text && !isspace((unsigned char)*text) && !*end;
 }
 
-static void apply_substring(UNUSED const Operator *self, const Operands *operands, Buffer *out) {
+static void apply_substring([[maybe_unused]] const Operator *self, const Operands *operands,
+                            Buffer *out) {
     long length = (long)strlen(operands->value);
     long start = 0;
     long count = length;
@@ -83,7 +87,7 @@ static void apply_substring(UNUSED const Operator *self, const Operands *operand
 static void apply_trim(const Operator *self, const Operands *operands, Buffer *out) {
     bool prefix = self->sign[0] == '#';
     size_t length = strlen(operands->value);
-    AUTO_BUFFER Buffer part = {0};
+    AUTO_BUFFER Buffer part = {};
     for (size_t step = 0; step <= length; step++) {
         size_t cut = self->all ? length - step : step;
         buffer_set_length(&part, 0);
@@ -98,17 +102,17 @@ static void apply_trim(const Operator *self, const Operands *operands, Buffer *o
 
 static void apply_replace(const Operator *self, const Operands *operands, Buffer *out) {
     const char *rest = operands->value;
-    const char *match = *operands->first ? strstr(rest, operands->first) : NULL;
+    const char *match = *operands->first ? strstr(rest, operands->first) : nullptr;
     while (match && out->length <= RESULT_LIMIT) {
         buffer_append(out, rest, (size_t)(match - rest));
         buffer_append_text(out, operands->second);
         rest = match + strlen(operands->first);
-        match = self->all ? strstr(rest, operands->first) : NULL;
+        match = self->all ? strstr(rest, operands->first) : nullptr;
     }
     buffer_append_text(out, rest);
 }
 
-static void apply_replace_start(UNUSED const Operator *self, const Operands *operands,
+static void apply_replace_start([[maybe_unused]] const Operator *self, const Operands *operands,
                                 Buffer *out) {
     if (text_starts_with(operands->value, operands->first))
         buffer_format(out, "%s%s", operands->second, operands->value + strlen(operands->first));
@@ -116,7 +120,8 @@ static void apply_replace_start(UNUSED const Operator *self, const Operands *ope
         buffer_append_text(out, operands->value);
 }
 
-static void apply_replace_end(UNUSED const Operator *self, const Operands *operands, Buffer *out) {
+static void apply_replace_end([[maybe_unused]] const Operator *self, const Operands *operands,
+                              Buffer *out) {
     bool matches = text_ends_with(operands->value, operands->first);
     size_t kept = strlen(operands->value) - (matches ? strlen(operands->first) : 0);
     buffer_append(out, operands->value, kept);
@@ -179,13 +184,13 @@ static Error *read_argument(Scanner *scanner, const Operator *operation, char st
             scanner->at++;
         buffer_append_char(out, *scanner->at++);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_arguments(Scanner *scanner, const Operator *operation, Buffer *first,
                              Buffer *second) {
     if (!operation->takes_argument)
-        return NULL;
+        return nullptr;
     if (scanner->depth == NESTING_LIMIT)
         return error_new(ERROR_INVALID, "variables are nested more than %d deep", NESTING_LIMIT);
     scanner->depth++;
@@ -195,7 +200,7 @@ static Error *read_arguments(Scanner *scanner, const Operator *operation, Buffer
         TRY(read_argument(scanner, operation, '\0', second));
     }
     scanner->depth--;
-    return NULL;
+    return nullptr;
 }
 
 static Error *look_up(Expansion *expansion, const char *name, bool required, const char **out) {
@@ -208,20 +213,21 @@ static Error *look_up(Expansion *expansion, const char *name, bool required, con
         vector_push(expansion->arena, &expansion->used, name);
     expansion->used_secret |= variable && (variable->flags & NODE_SECRET);
     *out = node_text_or_empty(variable);
-    return NULL;
+    return nullptr;
 }
 
 static Error *expand_reference(Scanner *scanner, Buffer *out) {
     skip(scanner, "${");
-    const Operator *operation = skip(scanner, "#") ? &length_operator : operators;
+    bool is_length = skip(scanner, "#");
+    const Operator *operation = is_length ? &length_operator : operators;
     size_t length = name_length(scanner->at);
     const char *name = arena_copy(scanner->expansion->arena, scanner->at, length);
     scanner->at += length;
-    while (!skip(scanner, operation->sign))
+    while (!is_length && !skip(scanner, operation->sign))
         operation++;
 
-    AUTO_BUFFER Buffer first = {0};
-    AUTO_BUFFER Buffer second = {0};
+    AUTO_BUFFER Buffer first = {};
+    AUTO_BUFFER Buffer second = {};
     TRY(read_arguments(scanner, operation, &first, &second));
     if (length == 0 || !skip(scanner, "}"))
         return error_new(ERROR_INVALID, "\"${\" starts no well-formed reference to a variable");
@@ -231,7 +237,7 @@ static Error *expand_reference(Scanner *scanner, Buffer *out) {
     operation->apply(operation, &operands, out);
     if (out->length > RESULT_LIMIT)
         return error_new(ERROR_INVALID, "variables expand a value beyond the limit of 64 MiB");
-    return NULL;
+    return nullptr;
 }
 
 /* Whether the text starts with a reference that this expansion replaces. */
@@ -259,12 +265,12 @@ Error *variables_expand(Expansion *expansion, const char *text, Buffer *out) {
             scanner.at++;
         buffer_append_char(out, *scanner.at++);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *variable_name_check(const char *name, const Origin *origin) {
     if (*name && !isdigit((unsigned char)*name) && name_length(name) == strlen(name))
-        return NULL;
+        return nullptr;
     return error_hint(error_at(origin, "\"%s\" cannot be the name of a variable", name),
                       "Use letters, digits and \"_\", and do not start with a digit.");
 }

@@ -19,5 +19,5 @@ typedef struct {
 } Expansion;
 
 /* Appends the text with its references replaced. An Error quotes neither text nor values. */
-MUST_CHECK Error *variables_expand(Expansion *expansion, const char *text, Buffer *out);
-MUST_CHECK Error *variable_name_check(const char *name, const Origin *origin);
+[[nodiscard]] Error *variables_expand(Expansion *expansion, const char *text, Buffer *out);
+[[nodiscard]] Error *variable_name_check(const char *name, const Origin *origin);

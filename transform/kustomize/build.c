@@ -5,8 +5,8 @@
 static Error *find_top(const Layer *top, Source *source, const char *path, Location *out_folder) {
     Arena *arena = top->arena;
     *out_folder = (Location){.source = source};
-    const SourceEntry *start = NULL;
-    TRY(source_resolve(source, NULL, source->home ? source->home : "", &start));
+    const SourceEntry *start = nullptr;
+    TRY(source_resolve(source, nullptr, source->home ? source->home : "", &start));
     TRY(source_resolve(source, start, path, &out_folder->entry));
     if (out_folder->entry->kind == SOURCE_ABSENT && source->home && path_is_remote(path))
         TRY(layer_fetch(top, path, out_folder));
@@ -15,7 +15,7 @@ static Error *find_top(const Layer *top, Source *source, const char *path, Locat
     if (out_folder->entry->kind != SOURCE_FOLDER)
         return error_new(ERROR_INVALID, "%s is a file; name the folder that holds it",
                          location_label(arena, *out_folder));
-    return NULL;
+    return nullptr;
 }
 
 static Error *run(Build *build, Source *source, const char *path, BuildResult *out_result) {
@@ -31,10 +31,10 @@ static Error *run(Build *build, Source *source, const char *path, BuildResult *o
     TRY(kustomization_load(&top));
     build->tracks_provenance = node_count(node_find(top.kustomization, "buildMetadata")) > 0;
     TRY(layer_run(&top));
-    Vector objects = {0};
+    Vector objects = {};
     TRY(finish_build(&top, &objects));
     *out_result = (BuildResult){.objects = objects, .warnings = build->render.warnings};
-    return NULL;
+    return nullptr;
 }
 
 Error *kustomize_build(Arena *arena, Source *source, const char *path, const BuildOptions *options,

@@ -17,7 +17,7 @@ typedef struct {
     Error *(*fetch_remote)(void *context, Arena *arena, const char *url, Source **out_source,
                            const char **out_path);
 
-    /* Appends the manifests of one `helmCharts` entry. `globals` may be NULL.
+    /* Appends the manifests of one `helmCharts` entry. `globals` may be nullptr.
      * `folder` is that of the kustomization. */
     Error *(*inflate_chart)(void *context, Arena *arena, const Node *chart, const Node *globals,
                             Source *source, const char *folder, Buffer *out_yaml);
@@ -47,5 +47,5 @@ typedef struct {
 
 /* Renders the folder at `path`. The arena owns the result, which does not borrow from the Source.
  * A missing `path` is ERROR_NOT_FOUND. No message quotes a secret value. */
-MUST_CHECK Error *kustomize_build(Arena *arena, Source *source, const char *path,
-                                  const BuildOptions *options, BuildResult *out_result);
+[[nodiscard]] Error *kustomize_build(Arena *arena, Source *source, const char *path,
+                                     const BuildOptions *options, BuildResult *out_result);

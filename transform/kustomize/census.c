@@ -20,7 +20,7 @@ typedef struct {
 
 static size_t count_objects(Location file) {
     static const char mark[] = "kind:";
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     error_free(source_read_entry(file.source, file.entry, &text));
     size_t count = 0;
     for (const char *line = buffer_text(&text); line; line = strchr(line, '\n')) {
@@ -39,12 +39,12 @@ static Error *count_entry(Map *tallies, const Layer *layer, const Node *entry, T
     AUTO_ERROR Error *error =
         source_resolve(layer->folder.source, layer->folder.entry, entry->text, &child.folder.entry);
     if (error)
-        return NULL;
+        return nullptr;
     Tally *tally = map_get(tallies, child.folder.entry->path);
     if (!tally) {
         tally = ARENA_NEW(layer->arena, Tally);
         map_put(layer->arena, tallies, child.folder.entry->path, tally);
-        Tally found = {0};
+        Tally found = {};
         if (child.folder.entry->kind == SOURCE_FILE)
             found.objects = count_objects(child.folder);
         else if (child.depth < LAYER_DEPTH_LIMIT && !(error = kustomization_load(&child)))
@@ -52,7 +52,7 @@ static Error *count_entry(Map *tallies, const Layer *layer, const Node *entry, T
         *tally = found;
     }
     *out_tally = *tally;
-    return NULL;
+    return nullptr;
 }
 
 static Error *count_layer(Map *tallies, const Layer *layer, Tally *total) {
@@ -60,7 +60,7 @@ static Error *count_layer(Map *tallies, const Layer *layer, Tally *total) {
     total->layers = 1;
     for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
         NODE_EACH (entry, node_find(layer->kustomization, keys[i])) {
-            Tally tally = {0};
+            Tally tally = {};
             TRY(count_entry(tallies, layer, entry, &tally));
             total->objects += tally.objects;
             total->layers += tally.layers;
@@ -69,7 +69,7 @@ static Error *count_layer(Map *tallies, const Layer *layer, Tally *total) {
                 return error_hint(error, "The limit is passed with %s.", entry->text);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *census_check_counts(size_t objects, size_t layers, const Origin *origin) {
@@ -77,7 +77,7 @@ Error *census_check_counts(size_t objects, size_t layers, const Origin *origin) 
         return error_at(origin, "the app is over the limit of 100,000 objects");
     if (layers > LAYER_COUNT_LIMIT)
         return error_at(origin, "the app is over the limit of 400,000 kustomizations");
-    return NULL;
+    return nullptr;
 }
 
 Error *census_take_if_due(const Layer *layer, const Text *next) {
@@ -86,11 +86,11 @@ Error *census_take_if_due(const Layer *layer, const Text *next) {
                     text_count_lines(next->bytes.data, next->bytes.length) > 2 * OBJECT_LIMIT;
     if (build->census_taken ||
         !(is_large || build->object_count > SUSPECT_OBJECTS || build->layer_count > SUSPECT_LAYERS))
-        return NULL;
+        return nullptr;
     build->census_taken = true;
     while (layer->parent)
         layer = layer->parent;
-    Error *error = count_layer(&(Map){0}, layer, &(Tally){0});
-    build->census_failed = error != NULL;
+    Error *error = count_layer(&(Map){}, layer, &(Tally){});
+    build->census_failed = error != nullptr;
     return error;
 }

@@ -8,7 +8,7 @@ Error *charts_inflate(const Layer *layer, const Node *chart, const Node *globals
     if (!hooks->inflate_chart)
         return error_hint(error_at(&chart->origin, "helmCharts is not enabled"),
                           "Pass --enable-helm.");
-    AUTO_TEXT Text text = {0};
+    AUTO_TEXT Text text = {};
     TRY(error_locate(hooks->inflate_chart(hooks->context, layer->arena, chart, globals,
                                           layer->folder.source, layer->folder.entry->path,
                                           &text.bytes),
@@ -16,7 +16,7 @@ Error *charts_inflate(const Layer *layer, const Node *chart, const Node *globals
     const char *name =
         ARENA_JOIN(layer->arena, "the output of the chart ", NODE_TEXT(chart, "name"));
     text.start = (Origin){.file = name, .line = 1, .column = 1};
-    Vector objects = {0};
+    Vector objects = {};
     TRY(error_locate(manifests_read(layer, &text, &objects), &chart->origin));
     VECTOR_EACH (Node, object, &objects) {
         node_set_origins(object, &chart->origin);
@@ -25,7 +25,7 @@ Error *charts_inflate(const Layer *layer, const Node *chart, const Node *globals
                                                  .from_chart = true,
                                                  .provenance = provenance}));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void copy_as(Arena *arena, Node *map, const char *key, const Node *value) {
@@ -67,5 +67,5 @@ Error *charts_inflate_all(const Layer *layer) {
         copy_as(arena, own_globals, "chartHome", node_find(old, "chartHome"));
         TRY(inflate_entry(layer, from_old_form(arena, old), globals ? globals : own_globals));
     }
-    return NULL;
+    return nullptr;
 }

@@ -27,7 +27,7 @@ typedef struct {
 
 /* Long values are broken into lines, each with its newline, and those count in the hash. */
 static void encode(Buffer *out, const char *bytes, size_t length) {
-    AUTO_BUFFER Buffer encoded = {0};
+    AUTO_BUFFER Buffer encoded = {};
     base64_encode(&encoded, bytes, length);
     for (size_t at = 0; at < encoded.length; at += BASE64_LINE) {
         size_t left = encoded.length - at;
@@ -54,16 +54,16 @@ static Error *add_pair(const Filler *filler, const Pair *pair) {
                             &filler->object->origin);
     Node *field = value_field(arena, map, key, &pair->origin);
     if (is_binary || filler->is_secret) {
-        AUTO_BUFFER Buffer encoded = {0};
+        AUTO_BUFFER Buffer encoded = {};
         encode(&encoded, pair->value, pair->length);
-        node_set_scalar(arena, field, NODE_STRING, encoded.data, encoded.length, NULL);
+        node_set_scalar(arena, field, NODE_STRING, encoded.data, encoded.length, nullptr);
     } else {
-        node_set_scalar(arena, field, NODE_STRING, pair->value, pair->length, NULL);
+        node_set_scalar(arena, field, NODE_STRING, pair->value, pair->length, nullptr);
     }
     value_style_as_data(field);
     if (pair->decrypted)
         node_mark_secret(field);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_input(const Layer *layer, const char *path, const Node *asker, Text *text,
@@ -71,7 +71,7 @@ static Error *read_input(const Layer *layer, const char *path, const Node *asker
     TRY(layer_read(layer, path, asker, text));
     const BuildHooks *hooks = &layer->build->options->hooks;
     if (!hooks->decrypt_file)
-        return NULL;
+        return nullptr;
     return hooks->decrypt_file(hooks->context, text->start.file, &text->bytes, out_decrypted);
 }
 
@@ -80,7 +80,7 @@ static void warn_of_env_surprises(Render *render, const Pair *pair) {
     if (pair->length == 0)
         return;
     char last = pair->value[pair->length - 1];
-    const char *kept = NULL;
+    const char *kept = nullptr;
     if (memchr(pair->value, '\r', pair->length))
         kept = "a carriage return, which does not end a line";
     else if (memmem(pair->value, pair->length, " #", 2))
@@ -115,7 +115,7 @@ static Error *add_env_line(const Filler *filler, const char *line, const char *e
         end--;
     line = skip_blanks(line, end);
     if (line >= end || *line == '#' || *line == '=')
-        return NULL;
+        return nullptr;
     const char *sign = memchr(line, '=', (size_t)(end - line));
     pair.key = line;
     pair.key_length = (size_t)((sign ? sign : end) - line);
@@ -126,8 +126,8 @@ static Error *add_env_line(const Filler *filler, const char *line, const char *e
 }
 
 static Error *add_env_file(const Filler *filler, const Node *path) {
-    AUTO_TEXT Text text = {0};
-    Pair pair = {0};
+    AUTO_TEXT Text text = {};
+    Pair pair = {};
     TRY(read_input(filler->layer, path->text, path, &text, &pair.decrypted));
     const char *line = buffer_text(&text.bytes);
     const char *end = line + text.bytes.length;
@@ -138,7 +138,7 @@ static Error *add_env_file(const Filler *filler, const Node *path) {
         TRY(add_env_line(filler, line, newline ? newline : end, pair));
         line = newline ? newline + 1 : end;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_literal(const Filler *filler, const Node *literal) {
@@ -167,7 +167,7 @@ static Error *add_file(const Filler *filler, const Node *entry) {
     const char *slash = strrchr(entry->text, '/');
     Pair pair = {.key = slash && !sign ? slash + 1 : entry->text};
     pair.key_length = strcspn(pair.key, "=");
-    AUTO_TEXT Text text = {0};
+    AUTO_TEXT Text text = {};
     TRY(read_input(filler->layer, sign ? sign + 1 : entry->text, entry, &text, &pair.decrypted));
     pair.value = buffer_text(&text.bytes);
     pair.length = text.bytes.length;
@@ -185,5 +185,5 @@ Error *data_fill(const Layer *layer, const Node *entry, Node *object) {
         TRY(add_literal(&filler, literal));
     NODE_EACH (file, node_find(entry, "files"))
         TRY(add_file(&filler, file));
-    return NULL;
+    return nullptr;
 }

@@ -5,10 +5,10 @@
 #define RBAC "rbac.authorization.k8s.io"
 #define ADMISSION "admissionregistration.k8s.io"
 /* A kind is (group, version, kind), in parentheses so that it passes through macros whole. */
-#define ANY (NULL, NULL, NULL)
-#define KIND(name) (NULL, NULL, name)
-#define CORE(name) (NULL, "v1", name)
-#define IN(group, name) (group, NULL, name)
+#define ANY (nullptr, nullptr, nullptr)
+#define KIND(name) (nullptr, nullptr, name)
+#define CORE(name) (nullptr, "v1", name)
+#define IN(group, name) (group, nullptr, name)
 #define GVK(group, version, kind) {group, version, kind}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are initialisers and string literals.

@@ -58,7 +58,7 @@ static const Node *properties_of(const Node *definition) {
 static Error *read_type(Reader *reader, const Node *definition, const char *prefix) {
     const Node *properties = properties_of(definition);
     if (!node_is_map(properties) || vector_contains(&reader->open_types, definition))
-        return NULL;
+        return nullptr;
     reader->visited += properties->length + reader->open_types.count;
     if (reader->visited > PROPERTY_LIMIT)
         return error_at(&definition->origin, "the definitions expand to over %d fields",
@@ -71,7 +71,7 @@ static Error *read_type(Reader *reader, const Node *definition, const char *pref
                       ARENA_JOIN(reader->arena, path, "/")));
     }
     reader->open_types.count--;
-    return NULL;
+    return nullptr;
 }
 
 Error *field_config_add_definitions(Render *render, FieldConfig *config, Node *definitions,

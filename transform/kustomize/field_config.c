@@ -20,7 +20,7 @@ static const char *const section_names[FIELD_USE_COUNT] = {
 };
 
 FieldConfig field_config_defaults(Arena *arena) {
-    FieldConfig config = {0};
+    FieldConfig config = {};
     for (FieldUse use = 0; use < FIELD_USE_COUNT; use++)
         for (size_t i = 0; i < default_fields[use].count; i++)
             vector_push(arena, &config.specs[use], &default_fields[use].rows[i]);
@@ -28,7 +28,7 @@ FieldConfig field_config_defaults(Arena *arena) {
 }
 
 Vector field_specs_read(Arena *arena, const Node *list, const Rank *rank) {
-    Vector specs = {0};
+    Vector specs = {};
     NODE_EACH (entry, list) {
         FieldSpec *spec = ARENA_NEW(arena, FieldSpec);
         *spec = (FieldSpec){.gvk = gvk_of_pattern(entry),
@@ -65,7 +65,7 @@ static Error *settle_conflict(Render *render, const FieldSpec **held, const Fiel
         "%s of %s has `create: %s` here, which overrules the base (%s) from this overlay on",
         winner->path, kind, setting, other_place);
     *held = winner;
-    return NULL;
+    return nullptr;
 }
 
 static bool brings_new_referent(const Vector *specs, const FieldSpec *added) {
@@ -90,13 +90,13 @@ static const FieldSpec **find_equivalent(const Vector *specs, const Vector *befo
         if (is_repeated_by_user || !brings_new_referent(before_merge, added))
             return (const FieldSpec **)&specs->items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *field_specs_merge(Render *render, Vector *specs, const Vector *more) {
     if (more->count == 0 || more->items == specs->items)
-        return NULL;
-    Vector merged = {0};
+        return nullptr;
+    Vector merged = {};
     VECTOR_EACH (FieldSpec, spec, specs)
         vector_push(render->arena, &merged, spec);
     VECTOR_EACH (FieldSpec, added, more) {
@@ -107,7 +107,7 @@ Error *field_specs_merge(Render *render, Vector *specs, const Vector *more) {
             TRY(settle_conflict(render, held, added));
     }
     *specs = merged;
-    return NULL;
+    return nullptr;
 }
 
 static int compare_kinds_first(const void *left_spec, const void *right_spec) {
@@ -154,14 +154,14 @@ Error *field_config_merge(Render *render, FieldConfig *config, const FieldConfig
         TRY(field_specs_merge(render, specs, added));
         sort_specs(specs, use);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *field_config_add_document(Render *render, FieldConfig *config, Node *document,
                                  const Rank *rank) {
     Arena *arena = render->arena;
     TRY(shape_check(arena, document, configuration_shape, SHAPE_COERCE));
-    FieldConfig more = {0};
+    FieldConfig more = {};
     for (FieldUse use = 0; use < FIELDS_REFERENCES; use++)
         more.specs[use] = field_specs_read(arena, node_find(document, section_names[use]), rank);
     NODE_EACH (referent, node_find(document, section_names[FIELDS_REFERENCES])) {

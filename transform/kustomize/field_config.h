@@ -33,15 +33,16 @@ typedef struct {
 
 FieldConfig field_config_defaults(Arena *arena);
 /* Adds what one `configurations` document says. */
-MUST_CHECK Error *field_config_add_document(Render *render, FieldConfig *config, Node *document,
-                                            const Rank *rank);
+[[nodiscard]] Error *field_config_add_document(Render *render, FieldConfig *config, Node *document,
+                                               const Rank *rank);
 /* Adds what the extensions in one `crds` document say. */
-MUST_CHECK Error *field_config_add_definitions(Render *render, FieldConfig *config,
-                                               Node *definitions, const Rank *rank);
-MUST_CHECK Error *field_config_merge(Render *render, FieldConfig *config, const FieldConfig *more);
+[[nodiscard]] Error *field_config_add_definitions(Render *render, FieldConfig *config,
+                                                  Node *definitions, const Rank *rank);
+[[nodiscard]] Error *field_config_merge(Render *render, FieldConfig *config,
+                                        const FieldConfig *more);
 
 /* Reads a list of field specs that has passed shape_check(). */
 Vector field_specs_read(Arena *arena, const Node *list, const Rank *rank);
 /* Adds those of `more` that are new. Where two differ in `create`, an overlay's spec replaces
  * that of its base, with a note; any other such pair is an error. */
-MUST_CHECK Error *field_specs_merge(Render *render, Vector *specs, const Vector *more);
+[[nodiscard]] Error *field_specs_merge(Render *render, Vector *specs, const Vector *more);

@@ -24,12 +24,12 @@ static const char *suggest_path(const Layer *layer, Location absent) {
         first = first->parent;
     const char *slash = strrchr(first->path, '/');
     NearMiss near = {.wanted = slash ? slash + 1 : first->path};
-    Vector names = {0};
+    Vector names = {};
     error_free(source_list(absent.source, layer->arena, first->parent->path, &names));
     VECTOR_EACH (char, name, &names)
         near_miss_offer(&near, name);
     if (!near.best || absent.source != layer->folder.source)
-        return NULL;
+        return nullptr;
     const char *path = ARENA_JOIN(layer->arena, first->parent->path, slash ? "/" : "", near.best,
                                   absent.entry->path + strlen(first->path));
     return source_relative_path(layer->arena, layer->folder.entry->path, path);
@@ -39,9 +39,9 @@ Error *layer_fetch(const Layer *layer, const char *url, Location *out_location) 
     const BuildHooks *hooks = &layer->build->options->hooks;
     if (!hooks->fetch_remote)
         return error_new(ERROR_INVALID, "remote bases and files are not enabled");
-    const char *path = NULL;
+    const char *path = nullptr;
     TRY(hooks->fetch_remote(hooks->context, layer->arena, url, &out_location->source, &path));
-    return source_resolve(out_location->source, NULL, path, &out_location->entry);
+    return source_resolve(out_location->source, nullptr, path, &out_location->entry);
 }
 
 Error *layer_locate(const Layer *layer, const char *path, const Node *asker,
@@ -55,7 +55,7 @@ Error *layer_locate(const Layer *layer, const char *path, const Node *asker,
         TRY(error_locate(layer_fetch(layer, path, &found), &asker->origin));
     if (found.entry->kind != SOURCE_ABSENT) {
         *out_location = found;
-        return NULL;
+        return nullptr;
     }
     Error *error =
         error_at(&asker->origin, "%s does not exist", location_label(layer->arena, found));
@@ -66,7 +66,7 @@ Error *layer_locate(const Layer *layer, const char *path, const Node *asker,
 Error *layer_check_reach(const Layer *layer, Location file, const Node *asker) {
     if (layer->build->options->load_anywhere || !layer->file_name ||
         file.source != layer->folder.source || source_is_within(file.entry, layer->folder.entry))
-        return NULL;
+        return nullptr;
     return error_hint(error_at(&asker->origin, "%s is outside the kustomization's folder",
                                location_label(layer->arena, file)),
                       "Move it, or pass --load-restrictor LoadRestrictionsNone.");
@@ -89,7 +89,7 @@ Error *location_read(Arena *arena, Location file, const Node *asker, Text *out_t
                  .line = 1,
                  .column = 1};
     return error_locate(source_read_entry(file.source, file.entry, &out_text->bytes),
-                        asker ? &asker->origin : NULL);
+                        asker ? &asker->origin : nullptr);
 }
 
 Error *layer_read(const Layer *layer, const char *path, const Node *asker, Text *out_text) {
@@ -102,7 +102,7 @@ void text_from_string(const Node *string, bool trim, Text *out_text) {
     const char *start = string->text;
     const char *end = start + string->length;
     out_text->start = string->origin;
-    out_text->start.earlier = NULL;
+    out_text->start.earlier = nullptr;
     /* Several lines were written as a block, which starts on the next line, indented. */
     if (strchr(start, '\n')) {
         out_text->start.line++;
@@ -116,11 +116,11 @@ void text_from_string(const Node *string, bool trim, Text *out_text) {
 }
 
 static Error *parse_settings(Arena *arena, const Text *text, unsigned flags, Node **out_root) {
-    Vector documents = {0};
+    Vector documents = {};
     TRY(yaml_parse_at(arena, &text->start, text->bytes.data, text->bytes.length,
                       flags | YAML_1_1_BOOLEANS | YAML_FIRST_DOCUMENT, &documents));
     *out_root = documents.count > 0 ? documents.items[0] : node_new(arena, NODE_NULL, &text->start);
-    return NULL;
+    return nullptr;
 }
 
 Error *text_parse_settings(Arena *arena, const Text *text, Node **out_root) {
@@ -128,7 +128,7 @@ Error *text_parse_settings(Arena *arena, const Text *text, Node **out_root) {
 }
 
 Error *layer_read_settings(const Layer *layer, const Node *path, Node **out_root) {
-    AUTO_TEXT Text text = {0};
+    AUTO_TEXT Text text = {};
     TRY(layer_read(layer, path->text, path, &text));
     bool is_strict = path->parent && text_equal(path->parent->key, "configurations");
     return parse_settings(layer->arena, &text, is_strict ? 0 : YAML_LAST_KEY_WINS, out_root);

@@ -30,7 +30,7 @@ static const char *const internal_annotations[] = {
     "internal.config.kubernetes.io/refBy",
     "internal.config.kubernetes.io/seqindent",
     "internal.config.kubernetes.io/suffixes",
-    NULL,
+    nullptr,
 };
 
 /* kustomize lists earlier names between commas, skips empty ones, and then miscounts them. */
@@ -56,14 +56,14 @@ static Error *drop_local_objects(const Layer *top) {
         if (local && !text_equal(value_text(local), "false"))
             resource_set_remove(set, resource);
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_managed_by_label(const Layer *top) {
     static const FieldSpec labels = {.path = "metadata/labels", .create = true};
     const Node *option = provenance_option(top, "managedByLabel");
     if (!option && !top->build->options->add_managed_by_label)
-        return NULL;
+        return nullptr;
     const Origin *origin = option ? &option->origin : &top->kustomization->origin;
     Node *pairs = node_new(top->arena, NODE_MAP, origin);
     node_put(top->arena, pairs, "app.kubernetes.io/managed-by",
@@ -96,12 +96,12 @@ static Error *finish_object(const Layer *top, const Resource *resource) {
 }
 
 static void warn_of_dropped_leaves(Render *render, const Node *crd, const Resource *resource) {
-    Vector leaves = {0};
+    Vector leaves = {};
     dropped_find(render->arena, crd, resource->root, &leaves);
     VECTOR_EACH (DroppedLeaf, dropped, &leaves) {
         if (!dropped->silent)
             continue;
-        AUTO_BUFFER Buffer path = {0};
+        AUTO_BUFFER Buffer path = {};
         path_append_location(&path, dropped->leaf);
         render_warn(
             render, &dropped->leaf->origin,
@@ -113,7 +113,7 @@ static void warn_of_dropped_leaves(Render *render, const Node *crd, const Resour
 }
 
 static void check_against_crds(Render *render, const Vector *resources) {
-    Map crds = {0};
+    Map crds = {};
     VECTOR_EACH (Resource, resource, resources) {
         const Node *spec = node_find(resource->root, "spec");
         if (text_equal(resource->id.gvk.kind, "CustomResourceDefinition"))
@@ -147,5 +147,5 @@ Error *finish_build(const Layer *top, Vector *out_objects) {
         vector_push(top->arena, out_objects, resource->root);
     }
     check_against_crds(top->render, &resources);
-    return NULL;
+    return nullptr;
 }

@@ -32,9 +32,9 @@ static Error *apply_options(Arena *arena, const Node *options, Generated *genera
         if (node_count(pairs) == 0)
             continue;
         Node *map = node_ensure(arena, metadata, keys[i], NODE_MAP, &pairs->origin);
-        TRY(value_put_strings(arena, map, pairs, NULL));
+        TRY(value_put_strings(arena, map, pairs, nullptr));
         value_stringify_map(arena, map);
-        NODE_EACH (pair, text_equal(keys[i], "labels") ? map : NULL)
+        NODE_EACH (pair, text_equal(keys[i], "labels") ? map : nullptr)
             pair->style = (pair->style & STYLE_OF_KEY) | STYLE_QUOTED | STYLE_SOFT;
     }
     const Node *immutable = node_find(options, "immutable");
@@ -42,7 +42,7 @@ static Error *apply_options(Arena *arena, const Node *options, Generated *genera
         node_put(arena, generated->root, "immutable", node_clone(arena, immutable));
     if (node_bool(node_find(options, "disableNameSuffixHash"), false))
         generated->needs_hash = false;
-    return NULL;
+    return nullptr;
 }
 
 Error *generate_data_object(const Layer *layer, const char *kind, const Node *entry,
@@ -78,13 +78,13 @@ static void merge_pairs(Arena *arena, Node *old, const Node *fresh, const char *
     const Node *pairs = node_find(fresh, key);
     if (!node_is_map(node_find(old, key)))
         node_remove(node_find(old, key));
-    NODE_EACH (pair, node_is_map(pairs) ? pairs : NULL)
+    NODE_EACH (pair, node_is_map(pairs) ? pairs : nullptr)
         node_put(arena, node_ensure(arena, old, key, NODE_MAP, &pairs->origin), pair->key,
                  node_clone(arena, pair));
     Node *merged = node_find(old, key);
     NODE_EACH (pair, merged)
         if (pair->kind == NODE_NULL && !old->parent) /* Data, unlike a label, has no "null". */
-            node_set_string(arena, pair, "", NULL);
+            node_set_string(arena, pair, "", nullptr);
     value_stringify_map(arena, merged);
     if (node_count(merged) == 0)
         node_remove(merged);
@@ -114,10 +114,10 @@ static void retype_as_fresh(Node *metadata, const Node *fresh, const char *key) 
 }
 
 static void overwrite(Arena *arena, Resource *old, const Generated *generated) {
-    static const char *const spared_by_merge[] = {"metadata", "data", "binaryData", NULL};
-    static const char *const spared_by_replace[] = {"metadata", NULL};
+    static const char *const spared_by_merge[] = {"metadata", "data", "binaryData", nullptr};
+    static const char *const spared_by_replace[] = {"metadata", nullptr};
     static const char *const spared_metadata[] = {"name", "namespace", "labels", "annotations",
-                                                  NULL};
+                                                  nullptr};
     bool merges = generated->behavior == BEHAVIOR_MERGE;
     const Node *fresh = generated->root;
     Node *metadata = node_find(old->root, "metadata");
@@ -140,8 +140,8 @@ static void overwrite(Arena *arena, Resource *old, const Generated *generated) {
 Error *generated_absorb(const Layer *layer, const Generated *generated) {
     ResourceSet *set = &layer->harvest->set;
     const Origin *origin = &generated->entry->origin;
-    Resource *fresh = NULL;
-    Resource *old = NULL;
+    Resource *fresh = nullptr;
+    Resource *old = nullptr;
     TRY(layer_new_resource(layer, generated->root, &fresh));
     TRY(resource_set_find(set, &fresh->id, origin, &old));
     bool creates = generated->behavior == BEHAVIOR_CREATE;
@@ -158,7 +158,7 @@ Error *generated_absorb(const Layer *layer, const Generated *generated) {
         overwrite(layer->arena, old, generated);
         imprint_obstruct(old, "a generator that merges or replaces");
         resource_set_edited(set, old);
-        return NULL;
+        return nullptr;
     }
     const char *behavior = NODE_TEXT(generated->entry, "behavior");
     fresh->behavior = text_equal(behavior, "create") ? behavior : "unspecified";

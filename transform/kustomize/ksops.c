@@ -4,29 +4,26 @@
 #include "transform/kustomize/steps.h"
 
 static const Shape metadata_shape[] = {
-    {"name", SHAPE_STRING, NULL},
-    {"namespace", SHAPE_STRING, NULL},
-    {"labels", SHAPE_PAIRS, NULL},
-    {"annotations", SHAPE_PAIRS, NULL},
-    {0},
+    {"name", SHAPE_STRING, nullptr},
+    {"namespace", SHAPE_STRING, nullptr},
+    {"labels", SHAPE_PAIRS, nullptr},
+    {"annotations", SHAPE_PAIRS, nullptr},
+    {},
 };
 
 static const Shape secret_shape[] = {
-    {"metadata", SHAPE_RECORD, metadata_shape},
-    {"type", SHAPE_STRING, NULL},
-    {"files", SHAPE_STRINGS, NULL},
-    {"binaryFiles", SHAPE_STRINGS, NULL},
-    {"envs", SHAPE_STRINGS, NULL},
-    {0},
+    {"metadata", SHAPE_RECORD, metadata_shape}, {"type", SHAPE_STRING, nullptr},
+    {"files", SHAPE_STRINGS, nullptr},          {"binaryFiles", SHAPE_STRINGS, nullptr},
+    {"envs", SHAPE_STRINGS, nullptr},           {},
 };
 
 static const Shape ksops_shape[] = {
-    {"apiVersion", SHAPE_STRING, NULL},
-    {"kind", SHAPE_STRING, NULL},
-    {"metadata", SHAPE_ANY, NULL},
-    {"files", SHAPE_STRINGS, NULL},
+    {"apiVersion", SHAPE_STRING, nullptr},
+    {"kind", SHAPE_STRING, nullptr},
+    {"metadata", SHAPE_ANY, nullptr},
+    {"files", SHAPE_STRINGS, nullptr},
     {"secretFrom", SHAPE_RECORDS, secret_shape},
-    {0},
+    {},
 };
 
 bool ksops_is_generator(const Resource *plugin) {
@@ -51,13 +48,13 @@ static Error *absorb(const Layer *layer, const Resource *plugin, Node *object, c
 }
 
 static Error *generate_from_file(const Layer *layer, const Resource *plugin, const Node *path) {
-    AUTO_TEXT Text text = {0};
-    Vector objects = {0};
+    AUTO_TEXT Text text = {};
+    Vector objects = {};
     TRY(layer_read(layer, path->text, path, &text));
     TRY(manifests_read(layer, &text, &objects));
     VECTOR_EACH (Node, object, &objects)
         TRY(absorb(layer, plugin, object, path));
-    return NULL;
+    return nullptr;
 }
 
 static Error *generate_secret(const Layer *layer, const Resource *plugin, Node *entry) {
@@ -79,5 +76,5 @@ Error *ksops_generate(const Layer *layer, const Resource *plugin) {
         TRY(generate_from_file(layer, plugin, path));
     NODE_EACH (entry, node_find(settings, "secretFrom"))
         TRY(generate_secret(layer, plugin, entry));
-    return NULL;
+    return nullptr;
 }

@@ -8,9 +8,9 @@ static const char *const file_names[] = {"kustomization.yaml", "kustomization.ym
                                          "Kustomization"};
 
 Error *kustomization_find(Location folder, const SourceEntry **out_file, const char **out_name) {
-    *out_file = NULL;
+    *out_file = nullptr;
     for (size_t i = 0; i < ARRAY_LENGTH(file_names); i++) {
-        const SourceEntry *file = NULL;
+        const SourceEntry *file = nullptr;
         TRY(source_resolve(folder.source, folder.entry, file_names[i], &file));
         if (file->kind != SOURCE_FILE)
             continue;
@@ -21,7 +21,7 @@ Error *kustomization_find(Location folder, const SourceEntry **out_file, const c
         *out_file = file;
         *out_name = file_names[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_type(const Node *kustomization) {
@@ -34,13 +34,13 @@ static Error *check_type(const Node *kustomization) {
     const Node *version = node_find(kustomization, "apiVersion");
     if (!TEXT_IS_ONE_OF(node_text_or_empty(version), "", wanted))
         return error_at(&version->origin, "apiVersion must be %s", wanted);
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_not_empty(const Node *kustomization) {
     NODE_EACH (field, kustomization)
         if (!TEXT_IS_ONE_OF(field->key, "apiVersion", "kind") && !text_equal(node_text(field), ""))
-            return NULL;
+            return nullptr;
     return error_hint(error_at(&kustomization->origin, "the kustomization is empty"),
                       "Write `resources: []` if that is meant.");
 }
@@ -55,10 +55,10 @@ static void fold_old_field(Arena *arena, Node *kustomization, const char *old_ke
 }
 
 static Error *read_file(const Layer *layer, const SourceEntry *file, Node **out_kustomization) {
-    AUTO_TEXT Text text = {0};
+    AUTO_TEXT Text text = {};
     Location location = {layer->folder.source, file};
-    Node *root = NULL;
-    TRY(location_read(layer->arena, location, NULL, &text));
+    Node *root = nullptr;
+    TRY(location_read(layer->arena, location, nullptr, &text));
     TRY(layer_check_reach(layer, location, &(Node){.origin = text.start}));
     TRY(text_parse_settings(layer->arena, &text, &root));
     TRY(shape_check(layer->arena, root, kustomization_shape, 0));
@@ -68,19 +68,19 @@ static Error *read_file(const Layer *layer, const SourceEntry *file, Node **out_
     fold_old_field(layer->arena, root, "bases", "resources");
     fold_old_field(layer->arena, root, "imageTags", "images");
     *out_kustomization = root;
-    return NULL;
+    return nullptr;
 }
 
 static Error *let_caller_edit(const Layer *layer, Node *kustomization) {
     const BuildHooks *hooks = &layer->build->options->hooks;
     if (layer->parent || !hooks->edit_top)
-        return NULL;
+        return nullptr;
     TRY(hooks->edit_top(hooks->context, layer->arena, kustomization));
     return shape_check(layer->arena, kustomization, kustomization_shape, 0);
 }
 
 static Error *has_no_kustomization(const Layer *layer) {
-    Error *error = error_at(layer->entry ? &layer->entry->origin : NULL,
+    Error *error = error_at(layer->entry ? &layer->entry->origin : nullptr,
                             "%s has no kustomization.yaml, kustomization.yml or Kustomization",
                             location_label(layer->arena, layer->folder));
     if (layer->parent)
@@ -89,16 +89,16 @@ static Error *has_no_kustomization(const Layer *layer) {
 }
 
 Error *kustomization_load(Layer *layer) {
-    const SourceEntry *file = NULL;
+    const SourceEntry *file = nullptr;
     TRY(error_locate(kustomization_find(layer->folder, &file, &layer->file_name),
-                     layer->entry ? &layer->entry->origin : NULL));
+                     layer->entry ? &layer->entry->origin : nullptr));
     if (!file && (layer->parent || layer->build->options->require_kustomization))
         return has_no_kustomization(layer);
-    Node *kustomization = NULL;
+    Node *kustomization = nullptr;
     TRY(file ? read_file(layer, file, &kustomization) : plain_folder_list(layer, &kustomization));
     TRY(let_caller_edit(layer, kustomization));
     NODE_EACH (field, kustomization)
         node_set_steps(field, field->key);
     layer->kustomization = kustomization;
-    return NULL;
+    return nullptr;
 }

@@ -18,25 +18,25 @@ Error *layer_new_resource(const Layer *layer, Node *root, Resource **out_resourc
     TRY(census_check_counts(++layer->build->object_count, 0, &root->origin));
     *out_resource = resource_new(layer->render, root);
     bookkeeping_read(layer->render, *out_resource);
-    return NULL;
+    return nullptr;
 }
 
 static Error *gather_file(const Layer *layer, Location file, const Node *entry, Harvest *harvest) {
-    AUTO_TEXT Text text = {0};
-    Vector objects = {0};
+    AUTO_TEXT Text text = {};
+    Vector objects = {};
     TRY(layer_check_reach(layer, file, entry));
     TRY(location_read(layer->arena, file, entry, &text));
     TRY(census_take_if_due(layer, &text));
     TRY(manifests_read(layer, &text, &objects));
     const Node *provenance = provenance_of_file(layer, entry->text);
     VECTOR_EACH (Node, object, &objects) {
-        Resource *resource = NULL;
+        Resource *resource = nullptr;
         TRY(layer_new_resource(layer, object, &resource));
         resource->provenance = provenance;
         imprint_loaded(layer->render, resource);
         TRY(resource_set_add(&harvest->set, resource));
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_descent(const Layer *layer, Location folder, const Node *entry) {
@@ -44,7 +44,7 @@ static Error *check_descent(const Layer *layer, Location folder, const Node *ent
         return error_at(&entry->origin, "kustomizations are nested over the limit of %d levels",
                         LAYER_DEPTH_LIMIT);
     TRY(census_check_counts(0, ++layer->build->layer_count, &entry->origin));
-    TRY(census_take_if_due(layer, NULL));
+    TRY(census_take_if_due(layer, nullptr));
     if (*entry->text == '/')
         return error_at(&entry->origin, "the path of a kustomization must be relative");
     for (const Layer *outer = layer; outer; outer = outer->parent)
@@ -53,7 +53,7 @@ static Error *check_descent(const Layer *layer, Location folder, const Node *ent
             return error_at(&entry->origin, "cycle: %s is or contains %s, which is being built",
                             location_label(layer->arena, folder),
                             location_label(layer->arena, outer->folder));
-    return NULL;
+    return nullptr;
 }
 
 /* Adds one step of the way that led to an error. The middle of a long way is left out. */
@@ -68,7 +68,7 @@ static Error *add_to_chain(const Layer *layer, const Node *entry, Error *error) 
 
 static Error *check_kind(const Layer *child, bool wants_component) {
     if (text_equal(NODE_TEXT(child->kustomization, "kind"), "Component") == wants_component)
-        return NULL;
+        return nullptr;
     return error_at(&child->kustomization->origin,
                     wants_component
                         ? "this is listed under `components`, and lacks `kind: Component`"
@@ -125,14 +125,14 @@ static Error *apply_component(const Layer *layer, const Node *entry) {
         return error_at(&entry->origin, "a component must be a folder, and this is a file");
     TRY(descend(layer, location, entry, layer->harvest));
     /* kustomize merges the field specs afresh, which can lose a broad one to a narrow one. */
-    FieldConfig merged = {0};
+    FieldConfig merged = {};
     TRY(field_config_merge(layer->render, &merged, &layer->harvest->fields));
     layer->harvest->fields = merged;
     return add_to_chain(layer, entry, resource_set_check_renamed(&layer->harvest->set));
 }
 
 static Error *read_schema(const Layer *layer, const Node *path, Node **out_document) {
-    AUTO_TEXT Text text = {0};
+    AUTO_TEXT Text text = {};
     TRY(layer_read(layer, path->text, path, &text));
     if (*buffer_text(&text.bytes) != '{')
         return text_parse_settings(layer->arena, &text, out_document);
@@ -145,19 +145,19 @@ static Error *choose_schema(const Layer *layer) {
     const Node *path = NODE_GET(layer->kustomization, "openapi", "path");
     const Node *version = NODE_GET(layer->kustomization, "openapi", "version");
     if (schemas->chosen || (!path && !version))
-        return NULL;
+        return nullptr;
     schemas->chosen = true;
     if (version && (path || !text_equal(version->text, builtin_schema_version)))
         return error_at(&version->origin, "`openapi` takes either a path or the version %s",
                         builtin_schema_version);
-    Node *document = NULL;
+    Node *document = nullptr;
     if (path) {
         TRY(read_schema(layer, path, &document));
         if (!node_is_map(document))
             return error_at(&path->origin, "%s holds no OpenAPI document", path->text);
         schemas_load(layer->arena, schemas, document);
     }
-    return NULL;
+    return nullptr;
 }
 
 typedef Error *ConfigReader(Render *render, FieldConfig *config, Node *document, const Rank *rank);
@@ -165,9 +165,9 @@ typedef Error *ConfigReader(Render *render, FieldConfig *config, Node *document,
 /* Adds to `config` what the files under `key` say, and all of that to the harvest. */
 static Error *configure(const Layer *layer, const char *key, ConfigReader *read,
                         FieldConfig config) {
-    FieldConfig own = {0};
+    FieldConfig own = {};
     NODE_EACH (path, node_find(layer->kustomization, key)) {
-        Node *document = NULL;
+        Node *document = nullptr;
         TRY(layer_read_settings(layer, path, &document));
         TRY(read(layer->render, &own, document, layer->rank));
     }
@@ -181,7 +181,7 @@ static Error *bind_variables(const Layer *layer) {
         TRY(variable_bind(&layer->harvest->set, entry, variable));
         vector_push(layer->arena, &layer->harvest->variables, variable);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *layer_run(Layer *layer) {
@@ -189,7 +189,7 @@ Error *layer_run(Layer *layer) {
     NODE_EACH (entry, node_find(layer->kustomization, "resources"))
         TRY(layer_gather(layer, entry, layer->harvest));
     TRY(configure(layer, "configurations", field_config_add_document, layer->build->defaults));
-    TRY(configure(layer, "crds", field_config_add_definitions, (FieldConfig){0}));
+    TRY(configure(layer, "crds", field_config_add_definitions, (FieldConfig){}));
     TRY(steps_generate(layer));
     NODE_EACH (entry, node_find(layer->kustomization, "components"))
         TRY(apply_component(layer, entry));

@@ -17,14 +17,14 @@ static Error *parse_parts(Render *render, const Text *text, Vector *out_document
     const char *end = at + text->bytes.length;
     for (;;) {
         const char *cut = memmem(at, (size_t)(end - at), separator, strlen(separator));
-        const char *line_end = cut ? memchr(cut + 1, '\n', (size_t)(end - cut - 1)) : NULL;
+        const char *line_end = cut ? memchr(cut + 1, '\n', (size_t)(end - cut - 1)) : nullptr;
         size_t length = (size_t)((line_end ? cut + 1 : end) - at);
         size_t first = out_documents->count;
         TRY(yaml_parse_at(render->arena, &start, at, length, YAML_AS_WRITTEN, out_documents));
         if (out_documents->count > first)
             imprint_keep_text(render, out_documents->items[first], at, length);
         if (!line_end)
-            return NULL;
+            return nullptr;
         start.line += text_count_lines(at, length);
         const char *rest = cut + strlen(separator);
         rest += strspn(rest, " \t\r");
@@ -42,7 +42,7 @@ static void read_schema_comments(Render *render, const Text *text) {
     for (const char *at = counted; (at = strchr(at, '#')); at = strchrnul(at, '\n')) {
         const char *json = at + strspn(at, "# ");
         size_t length = strcspn(json, "\n");
-        Node *definition = NULL;
+        Node *definition = nullptr;
         if (*json == '{')
             error_free(json_parse(render->arena, json, length, &definition));
         if (!node_find(definition, "$ref") && !node_find(definition, "type"))
@@ -65,13 +65,13 @@ Error *manifests_parse(const Layer *layer, const Text *text, Vector *out_documen
     VECTOR_EACH (Node, document, out_documents)
         if (hooks->decrypt_document && node_find(document, "sops"))
             TRY(hooks->decrypt_document(hooks->context, layer->arena, document));
-    return NULL;
+    return nullptr;
 }
 
 static Error *lacks(const Node *object, const Node *map, const char *key, const char *path) {
     Error *error = error_at(&(map ? map : object)->origin, "the object has no %s", path);
     NearMiss near = {.wanted = key};
-    NODE_EACH (field, node_is_map(map) ? map : NULL)
+    NODE_EACH (field, node_is_map(map) ? map : nullptr)
         if (!text_equal(field->key, key))
             near_miss_offer(&near, field->key);
     return near.best ? error_hint(error, "Did you mean \"%s\" for \"%s\"?", key, near.best) : error;
@@ -85,7 +85,7 @@ Error *manifests_check_object(const Node *object) {
     if (!*kind)
         return lacks(object, object, "kind", "kind");
     if (text_ends_with(kind, "List") || *NODE_TEXT(metadata, "name"))
-        return NULL;
+        return nullptr;
     return metadata ? lacks(object, metadata, "name", "metadata.name")
                     : lacks(object, object, "metadata", "metadata.name");
 }
@@ -109,8 +109,8 @@ static Error *queue_items(Arena *arena, Node *list, bool through_json, Vector *q
     NODE_EACH (item, items)
         vector_push(arena, queue, item);
     if (node_is_list(items))
-        node_set_items(arena, items, NULL, 0);
-    return NULL;
+        node_set_items(arena, items, nullptr, 0);
+    return nullptr;
 }
 
 static bool is_sole_list(const Text *text, const Vector *documents) {
@@ -123,7 +123,7 @@ Error *manifests_unwrap(const Layer *layer, const Text *text, const Vector *docu
                         Vector *out_objects) {
     Vector queue = *documents;
     if (is_sole_list(text, documents)) {
-        queue = (Vector){0};
+        queue = (Vector){};
         TRY(queue_items(layer->arena, documents->items[0], false, &queue));
     }
     VECTOR_EACH (Node, object, &queue) {
@@ -135,11 +135,11 @@ Error *manifests_unwrap(const Layer *layer, const Text *text, const Vector *docu
         else
             vector_push(layer->arena, out_objects, object);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *manifests_read(const Layer *layer, const Text *text, Vector *out_objects) {
-    Vector documents = {0};
+    Vector documents = {};
     TRY(manifests_parse(layer, text, &documents));
     return manifests_unwrap(layer, text, &documents, out_objects);
 }

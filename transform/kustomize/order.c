@@ -42,8 +42,8 @@ static int compare_keys(const void *left_key, const void *right_key) {
 }
 
 static void sort_by_kind(Vector *resources, const Node *custom_order) {
-    AUTO_ARENA Arena arena = {0};
-    Vector keys = {0};
+    AUTO_ARENA Arena arena = {};
+    Vector keys = {};
     VECTOR_EACH (Resource, resource, resources) {
         const ResourceId *id = &resource->id;
         SortKey *key = ARENA_NEW(&arena, SortKey);
@@ -70,5 +70,5 @@ Error *order_resources(const Layer *top, Vector *resources) {
     }
     if (by_kind)
         sort_by_kind(resources, custom_order);
-    return NULL;
+    return nullptr;
 }

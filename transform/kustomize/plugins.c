@@ -9,122 +9,122 @@
 #include "transform/tree/yaml.h"
 
 static const Shape metadata_shape[] = {
-    {"name", SHAPE_STRING, NULL},
-    {"namespace", SHAPE_STRING, NULL},
-    {0},
+    {"name", SHAPE_STRING, nullptr},
+    {"namespace", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape value_target_shape[] = {
     {"selector", SHAPE_RECORD, selector_shape},
-    {"fieldPath", SHAPE_STRING, NULL},
-    {"filePathPosition", SHAPE_INT, NULL},
-    {0},
+    {"fieldPath", SHAPE_STRING, nullptr},
+    {"filePathPosition", SHAPE_INT, nullptr},
+    {},
 };
 
 static const Shape value_targets_shape[] = {
     {"targets", SHAPE_RECORDS, value_target_shape},
-    {0},
+    {},
 };
 
 static const Shape service_account_shape[] = {
-    {"name", SHAPE_STRING, NULL},
-    {"namespace", SHAPE_STRING, NULL},
-    {"projectId", SHAPE_STRING, NULL},
-    {0},
+    {"name", SHAPE_STRING, nullptr},
+    {"namespace", SHAPE_STRING, nullptr},
+    {"projectId", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape fields_shape[] = {
     {"metadata", SHAPE_RECORD, metadata_shape},
     {"fieldSpecs", SHAPE_RECORDS, field_spec_shape},
-    {0},
+    {},
 };
 
 static const Shape prefix_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
-    {"prefix", SHAPE_STRING, NULL},
-    {0},
+    {"prefix", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape suffix_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
-    {"suffix", SHAPE_STRING, NULL},
-    {0},
+    {"suffix", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape affix_shape[] = {
     {"", SHAPE_INLINE, prefix_shape},
-    {"suffix", SHAPE_STRING, NULL},
-    {0},
+    {"suffix", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape pairs_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
-    {"labels", SHAPE_PAIRS, NULL},
-    {"annotations", SHAPE_PAIRS, NULL},
-    {0},
+    {"labels", SHAPE_PAIRS, nullptr},
+    {"annotations", SHAPE_PAIRS, nullptr},
+    {},
 };
 
 static const Shape namespace_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
-    {"unsetOnly", SHAPE_BOOL, NULL},
-    {"setRoleBindingSubjects", SHAPE_STRING, NULL},
-    {0},
+    {"unsetOnly", SHAPE_BOOL, nullptr},
+    {"setRoleBindingSubjects", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape image_plugin_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
     {"imageTag", SHAPE_RECORD, image_shape},
-    {0},
+    {},
 };
 
 static const Shape replica_plugin_shape[] = {
     {"", SHAPE_INLINE, fields_shape},
     {"replica", SHAPE_RECORD, replica_shape},
-    {0},
+    {},
 };
 
 static const Shape patch_plugin_shape[] = {
     {"", SHAPE_INLINE, patch_shape},
-    {"paths", SHAPE_STRINGS, NULL},
-    {"patches", SHAPE_STRING, NULL},
-    {"jsonOp", SHAPE_STRING, NULL},
-    {0},
+    {"paths", SHAPE_STRINGS, nullptr},
+    {"patches", SHAPE_STRING, nullptr},
+    {"jsonOp", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape replacement_entry_shape[] = {
     {"", SHAPE_EMBEDDED, replacement_shape},
-    {0},
+    {},
 };
 
 static const Shape replacement_plugin_shape[] = {
     {"replacements", SHAPE_RECORDS, replacement_entry_shape},
-    {0},
+    {},
 };
 
 static const Shape value_shape[] = {
     {"", SHAPE_INLINE, value_targets_shape},
-    {"value", SHAPE_STRING, NULL},
-    {"targetFilePath", SHAPE_STRING, NULL},
-    {0},
+    {"value", SHAPE_STRING, nullptr},
+    {"targetFilePath", SHAPE_STRING, nullptr},
+    {},
 };
 
 static const Shape generator_plugin_shape[] = {
     {"", SHAPE_EMBEDDED, secret_generator_shape},
     {"metadata", SHAPE_RECORD, metadata_shape},
-    {0},
+    {},
 };
 
 static const Shape policy_shape[] = {
-    {"cloud", SHAPE_STRING, NULL},
+    {"cloud", SHAPE_STRING, nullptr},
     {"kubernetesService", SHAPE_RECORD, service_account_shape},
     {"serviceAccount", SHAPE_RECORD, service_account_shape},
-    {0},
+    {},
 };
 
 static const Shape chart_plugin_shape[] = {
     {"", SHAPE_INLINE, chart_shape},
     {"", SHAPE_INLINE, chart_globals_shape},
-    {0},
+    {},
 };
 
 /* One plugin about to run. */
@@ -171,7 +171,7 @@ static Error *run_namespace(const Call *call) {
 
 static Error *run_image(const Call *call) {
     const Node *image = setting(call, "imageTag");
-    Vector entries = {.items = (void *[]){(void *)image}, .count = image != NULL};
+    Vector entries = {.items = (void *[]){(void *)image}, .count = image != nullptr};
     return transform_images(call->set, &entries, &call->specs);
 }
 
@@ -210,7 +210,7 @@ static Error *run_add_value(const Call *call) {
         value = node_new_string(layer->arena, slash ? slash + 1 : layer->folder.entry->path,
                                 &call->settings->origin);
     }
-    Node *file = NULL;
+    Node *file = nullptr;
     if (*NODE_TEXT(call->settings, "targetFilePath")) {
         TRY(layer_read_settings(layer, setting(call, "targetFilePath"), &file));
         TRY(shape_check(layer->arena, file, value_targets_shape, SHAPE_LENIENT | SHAPE_COERCE));
@@ -221,12 +221,12 @@ static Error *run_add_value(const Call *call) {
         TRY(transform_add_value(call->set, value, target));
     NODE_EACH (target, node_find(file, "targets"))
         TRY(transform_add_value(call->set, value, target));
-    return NULL;
+    return nullptr;
 }
 
 static Error *generate_data(const Call *call, const char *kind) {
     Generated generated;
-    TRY(generate_data_object(call->layer, kind, call->settings, NULL, &generated));
+    TRY(generate_data_object(call->layer, kind, call->settings, nullptr, &generated));
     generated.provenance = call->provenance;
     return generated_absorb(call->layer, &generated);
 }
@@ -277,7 +277,7 @@ static const Plugin generators[] = {
     {"SecretGenerator", generator_plugin_shape, run_secret},
     {"HelmChartInflationGenerator", chart_plugin_shape, run_chart},
     {"IAMPolicyGenerator", policy_shape, run_policy},
-    {0},
+    {},
 };
 
 static const Plugin transformers[] = {
@@ -295,7 +295,7 @@ static const Plugin transformers[] = {
     {"ReplacementTransformer", replacement_plugin_shape, run_replacements},
     {"ReplicaCountTransformer", replica_plugin_shape, run_replicas},
     {"ValueAddTransformer", value_shape, run_add_value},
-    {0},
+    {},
 };
 
 static Error *run_plugin(const Layer *layer, const Plugin *table, const Resource *config) {
@@ -317,18 +317,18 @@ static Error *run_plugin(const Layer *layer, const Plugin *table, const Resource
                                 table == generators ? "generator" : "transformer");
         return near.best ? error_hint(error, "Did you mean %s?", near.best) : error;
     }
-    Call call = {layer, &layer->harvest->set, settings, {0}, provenance_of_plugin(layer, config)};
+    Call call = {layer, &layer->harvest->set, settings, {}, provenance_of_plugin(layer, config)};
     TRY(shape_check(layer->arena, settings, plugin->shape, SHAPE_LENIENT | SHAPE_COERCE));
     call.specs = field_specs_read(layer->arena, node_find(settings, "fieldSpecs"), layer->rank);
     TRY(plugin->run(&call));
     if (table == transformers)
         provenance_add_transformer(layer, call.provenance);
-    return NULL;
+    return nullptr;
 }
 
 static Error *gather_inline(const Layer *layer, const Node *entry, Harvest *configs) {
-    AUTO_TEXT Text text = {0};
-    Vector objects = {0};
+    AUTO_TEXT Text text = {};
+    Vector objects = {};
     text_from_string(entry, false, &text);
     TRY(manifests_read(layer, &text, &objects));
     VECTOR_EACH (Node, object, &objects) {
@@ -336,14 +336,14 @@ static Error *gather_inline(const Layer *layer, const Node *entry, Harvest *conf
         config->provenance = provenance_of_file(layer, layer->file_name);
         TRY(resource_set_add(&configs->set, config));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The settings are objects, which a kustomization of their own may build. Inline ones run first. */
 static Error *run_plugins(const Layer *layer, const char *key, const Plugin *table) {
     const Node *entries = node_find(layer->kustomization, key);
     if (!entries)
-        return NULL;
+        return nullptr;
     Harvest configs = {.set.render = layer->render};
     NODE_EACH (entry, entries)
         if (manifests_are_inline(entry))
@@ -355,7 +355,7 @@ static Error *run_plugins(const Layer *layer, const char *key, const Plugin *tab
         node_set_steps(config->root, key);
         TRY(run_plugin(layer, table, config));
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *plugins_generate(const Layer *layer) {
@@ -369,17 +369,17 @@ Error *plugins_transform(const Layer *layer) {
 Error *plugins_validate(const Layer *layer) {
     const Node *entries = node_find(layer->kustomization, "validators");
     if (!entries)
-        return NULL;
+        return nullptr;
     ResourceSet *set = &layer->harvest->set;
-    Vector before = {0};
+    Vector before = {};
     VECTOR_EACH (Resource, resource, resource_set_all(set))
         vector_push(layer->arena, &before, node_clone(layer->arena, resource->root));
     TRY(run_plugins(layer, "validators", transformers));
     const Vector *after = resource_set_all(set);
     for (size_t i = 0; i < before.count; i++) {
-        const Resource *resource = i < after->count ? after->items[i] : NULL;
+        const Resource *resource = i < after->count ? after->items[i] : nullptr;
         if (!resource || !node_equal(before.items[i], resource->root))
             return error_at(&entries->origin, "a validator must not change the objects");
     }
-    return NULL;
+    return nullptr;
 }

@@ -14,17 +14,17 @@ static void append_path(Buffer *out, const char *path) {
         const char *slash = strrchr(buffer_text(out), '/');
         const char *last = slash ? slash + 1 : buffer_text(out);
         if (length == 2 && text_starts_with(path, "..") && *last && !text_equal(last, ".."))
-            buffer_set_length(out, slash ? (size_t)(slash - out->data) : 0);
+            buffer_set_length(out, slash ? (size_t)(slash - buffer_text(out)) : 0);
         else if (length > 1 || (length == 1 && *path != '.'))
             buffer_format(out, "%s%.*s", out->length > 0 ? "/" : "", (int)length, path);
         path += length;
     }
 }
 
-/* Appends the way to the layer's folder. Returns the URL of the remote base it is in, or NULL. */
+/* Appends the way to the layer's folder. Returns the URL of the remote base it is in, if any. */
 static const char *append_folder(Buffer *out, const Layer *layer) {
     if (!layer->parent)
-        return NULL;
+        return nullptr;
     if (layer->folder.source != layer->parent->folder.source) {
         append_path(out, layer->folder.entry->path);
         return layer->entry->text;
@@ -37,9 +37,9 @@ static const char *append_folder(Buffer *out, const Layer *layer) {
 /* "https://host/repo//folder?ref=v1" has the repository "https://host/repo" and the ref "v1". */
 static void put_repository(Arena *arena, Node *origin, const char *url, const char *name) {
     node_put_string(arena, origin, "repo",
-                    name ? arena_copy(arena, name, strcspn(name, "?")) : NULL);
+                    name ? arena_copy(arena, name, strcspn(name, "?")) : nullptr);
     const char *query = strchr(url, '?');
-    const char *ref = query ? strstr(query, "ref=") : NULL;
+    const char *ref = query ? strstr(query, "ref=") : nullptr;
     if (ref)
         node_put_string(
             arena, origin, "ref",
@@ -48,11 +48,11 @@ static void put_repository(Arena *arena, Node *origin, const char *url, const ch
 
 const Node *provenance_of_file(const Layer *layer, const char *path) {
     if (!layer->build->tracks_provenance)
-        return NULL;
-    AUTO_BUFFER Buffer joined = {0};
+        return nullptr;
+    AUTO_BUFFER Buffer joined = {};
     const char *url = append_folder(&joined, layer);
     append_path(&joined, path);
-    Node *origin = node_new(layer->arena, NODE_MAP, NULL);
+    Node *origin = node_new(layer->arena, NODE_MAP, nullptr);
     node_put_string(layer->arena, origin, "path", buffer_text(&joined));
     if (url)
         put_repository(layer->arena, origin, url, layer->folder.source->name);
@@ -73,12 +73,12 @@ static Node *configured_by(Arena *arena, const Node *file, const char *api_versi
 
 const Node *provenance_of_field(const Layer *layer, const char *plugin_kind) {
     const Node *file = provenance_of_file(layer, layer->file_name ? layer->file_name : "");
-    return file ? configured_by(layer->arena, file, "builtin", plugin_kind) : NULL;
+    return file ? configured_by(layer->arena, file, "builtin", plugin_kind) : nullptr;
 }
 
 const Node *provenance_of_plugin(const Layer *layer, const Resource *plugin) {
     if (!plugin->provenance)
-        return NULL;
+        return nullptr;
     Node *origin = configured_by(layer->arena, plugin->provenance,
                                  NODE_TEXT(plugin->root, "apiVersion"), plugin->id.gvk.kind);
     Node *identity = node_find(origin, "configuredBy");
@@ -106,7 +106,7 @@ const Node *provenance_option(const Layer *top, const char *name) {
     NODE_EACH (option, node_find(top->kustomization, "buildMetadata"))
         if (text_equal(option->text, name))
             return option;
-    return NULL;
+    return nullptr;
 }
 
 static void annotate(const Layer *top, const Resource *resource, const char *key,
@@ -116,7 +116,7 @@ static void annotate(const Layer *top, const Resource *resource, const char *key
     const Node *option = provenance_option(top, option_name);
     if (!option)
         node_remove(NODE_GET(metadata, "annotations", key));
-    const char *text = option ? describe(arena, resource) : NULL;
+    const char *text = option ? describe(arena, resource) : nullptr;
     if (text)
         node_put(arena, node_ensure(arena, metadata, "annotations", NODE_MAP, &option->origin), key,
                  node_new_string(arena, text, &option->origin));

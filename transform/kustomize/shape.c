@@ -15,13 +15,13 @@ static const Shape *find_field(const Shape *fields, const char *key, unsigned *f
     for (; fields->key; fields++) {
         if (!is_inline(fields) && strcasecmp(fields->key, key) == 0)
             return fields;
-        const Shape *inner = is_inline(fields) ? find_field(fields->fields, key, flags) : NULL;
+        const Shape *inner = is_inline(fields) ? find_field(fields->fields, key, flags) : nullptr;
         if (inner && fields->kind == SHAPE_EMBEDDED)
             *flags &= ~SHAPE_COERCE;
         if (inner)
             return inner;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void offer_keys(NearMiss *near, const Shape *fields) {
@@ -42,24 +42,24 @@ static Error *unknown_key(const Node *field, const Shape *fields) {
 
 static Error *check_string(Arena *arena, Node *node, unsigned flags) {
     if (node->kind == NODE_STRING)
-        return NULL;
+        return nullptr;
     if (!node_is_scalar(node))
         return value_expected(node, "a string");
     if (node->kind != NODE_NULL && !(flags & SHAPE_COERCE))
         return error_hint(value_expected(node, "a string"), "Put the value in quotes.");
-    node_set_string(arena, node, node_text_or_empty(node), NULL);
-    return NULL;
+    node_set_string(arena, node, node_text_or_empty(node), nullptr);
+    return nullptr;
 }
 
 static Error *expect(const Node *node, NodeKind kind, const char *what) {
-    return node->kind == kind ? NULL : value_expected(node, what);
+    return node->kind == kind ? nullptr : value_expected(node, what);
 }
 
 static Error *check_items(Arena *arena, Node *node, const Shape *shape, unsigned flags) {
     NODE_EACH (item, node)
         TRY(shape->kind == SHAPE_RECORDS ? shape_check(arena, item, shape->fields, flags)
                                          : check_string(arena, item, flags));
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_value(Arena *arena, Node *node, const Shape *shape, unsigned flags) {
@@ -80,13 +80,13 @@ static Error *check_value(Arena *arena, Node *node, const Shape *shape, unsigned
         TRY(expect(node, NODE_LIST, "a list"));
         return check_items(arena, node, shape, flags);
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
 Error *shape_check(Arena *arena, Node *record, const Shape *fields, unsigned flags) {
     if (record->kind == NODE_NULL)
-        node_assign(arena, record, node_new(arena, NODE_MAP, NULL), NULL);
+        node_assign(arena, record, node_new(arena, NODE_MAP, nullptr), nullptr);
     TRY(expect(record, NODE_MAP, "a map"));
     for (size_t i = 0; i < record->length;) {
         Node *field = record->children[i];
@@ -104,5 +104,5 @@ Error *shape_check(Arena *arena, Node *record, const Shape *fields, unsigned fla
         if (is_wanted && !node_find(record, shape->key))
             node_put(arena, record, shape->key, field);
     }
-    return NULL;
+    return nullptr;
 }

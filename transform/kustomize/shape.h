@@ -30,7 +30,7 @@ enum {
 
 /* Checks a map in JSON's form, and tidies it in place: keys, whose case does not count, get their
  * usual spelling, and nulls are dropped or made empty. */
-MUST_CHECK Error *shape_check(Arena *arena, Node *record, const Shape *fields, unsigned flags);
+[[nodiscard]] Error *shape_check(Arena *arena, Node *record, const Shape *fields, unsigned flags);
 
 /* The shapes that kustomize defines. */
 extern const Shape kustomization_shape[];

@@ -13,7 +13,7 @@ static Error *generate_each(const Layer *layer, const char *key, const char *kin
         generated.provenance = provenance_of_field(layer, plugin_kind);
         TRY(generated_absorb(layer, &generated));
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *steps_generate(const Layer *layer) {
@@ -32,7 +32,7 @@ static const Vector *specs_of(const Layer *layer, FieldUse use) {
 }
 
 static Error *run_strategic_patches(const Layer *layer, const Node *entries) {
-    return patches_apply_strategic(layer, entries, NULL);
+    return patches_apply_strategic(layer, entries, nullptr);
 }
 
 static Error *run_namespace(const Layer *layer, const Node *namespace) {
@@ -84,7 +84,7 @@ static Error *run_replicas(const Layer *layer, const Node *entry) {
 static Error *run_images(const Layer *layer, const Node *entry) {
     const Node *list = entry->parent;
     if (entry != node_at(list, 0))
-        return NULL;
+        return nullptr;
     Vector entries = {.items = (void **)list->children, .count = list->length};
     return transform_images(set_of(layer), &entries, specs_of(layer, FIELDS_IMAGES));
 }
@@ -93,12 +93,12 @@ static Error *load_replacements(const Layer *layer, const Node *entry, Vector *o
     const Node *path = node_find(entry, "path");
     if (text_is_empty(node_text(path))) {
         vector_push(layer->arena, out, entry);
-        return NULL;
+        return nullptr;
     }
     if (node_find(entry, "source") || node_count(node_find(entry, "targets")) > 0)
         return error_at(&entry->origin,
                         "a replacement has either `path` or `source` and `targets`");
-    Node *document = NULL;
+    Node *document = nullptr;
     TRY(layer_read_settings(layer, path, &document));
     if (node_is_scalar(document))
         return error_at(&document->origin, "the file must hold a replacement, or a list of them");
@@ -109,16 +109,16 @@ static Error *load_replacements(const Layer *layer, const Node *entry, Vector *o
                         SHAPE_LENIENT | SHAPE_COERCE));
         vector_push(layer->arena, out, replacement);
     }
-    return NULL;
+    return nullptr;
 }
 
 Error *steps_replace(const Layer *layer, const Node *replacements) {
-    Vector loaded = {0};
+    Vector loaded = {};
     NODE_EACH (entry, replacements)
         TRY(load_replacements(layer, entry, &loaded));
     VECTOR_EACH (Node, replacement, &loaded)
         TRY(transform_replacement(set_of(layer), replacement));
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
@@ -130,24 +130,25 @@ typedef struct {
 } Step;
 
 static const Step steps[] = {
-    {"patchesStrategicMerge", "PatchStrategicMergeTransformer", run_strategic_patches, false, NULL},
-    {"patches", "PatchTransformer", patches_apply, true, NULL},
-    {"namespace", "NamespaceTransformer", run_namespace, false, NULL},
-    {"namePrefix", "PrefixTransformer", run_prefix, false, NULL},
-    {"nameSuffix", "SuffixTransformer", run_suffix, false, NULL},
-    {"labels", "LabelTransformer", run_labels, true, NULL},
+    {"patchesStrategicMerge", "PatchStrategicMergeTransformer", run_strategic_patches, false,
+     nullptr},
+    {"patches", "PatchTransformer", patches_apply, true, nullptr},
+    {"namespace", "NamespaceTransformer", run_namespace, false, nullptr},
+    {"namePrefix", "PrefixTransformer", run_prefix, false, nullptr},
+    {"nameSuffix", "SuffixTransformer", run_suffix, false, nullptr},
+    {"labels", "LabelTransformer", run_labels, true, nullptr},
     {"commonLabels", "LabelTransformer", run_common_labels, false, "labels"},
-    {"commonAnnotations", "AnnotationsTransformer", run_annotations, false, NULL},
-    {"patchesJson6902", "PatchJson6902Transformer", run_json_patch, true, NULL},
-    {"replicas", "ReplicaCountTransformer", run_replicas, true, NULL},
-    {"images", "ImageTagTransformer", run_images, true, NULL},
-    {"replacements", "ReplacementTransformer", steps_replace, false, NULL},
+    {"commonAnnotations", "AnnotationsTransformer", run_annotations, false, nullptr},
+    {"patchesJson6902", "PatchJson6902Transformer", run_json_patch, true, nullptr},
+    {"replicas", "ReplicaCountTransformer", run_replicas, true, nullptr},
+    {"images", "ImageTagTransformer", run_images, true, nullptr},
+    {"replacements", "ReplacementTransformer", steps_replace, false, nullptr},
 };
 
 static Error *run_step(const Layer *layer, const Step *step, const Node *settings) {
     TRY(step->run(layer, settings));
     provenance_add_transformer(layer, provenance_of_field(layer, step->plugin_kind));
-    return NULL;
+    return nullptr;
 }
 
 Error *steps_transform(const Layer *layer) {
@@ -157,7 +158,7 @@ Error *steps_transform(const Layer *layer) {
             step->implied_by && node_count(node_find(layer->kustomization, step->implied_by)) > 0;
         if (!step->per_entry && ((settings && settings->length > 0) || implied))
             TRY(run_step(layer, step, settings));
-        NODE_EACH (entry, step->per_entry ? settings : NULL)
+        NODE_EACH (entry, step->per_entry ? settings : nullptr)
             TRY(run_step(layer, step, entry));
     }
     return plugins_transform(layer);

@@ -25,7 +25,7 @@ static bool is_printable(uint32_t character) {
 bool block_scalar_applies(const Node *scalar) {
     const char *text = scalar->text;
     bool asks = scalar->style & STYLE_QUOTED ? scalar->style & STYLE_BLOCK
-                                             : memchr(text, '\n', scalar->length) != NULL;
+                                             : memchr(text, '\n', scalar->length) != nullptr;
     if (!asks || scalar->length == 0)
         return false;
     for (size_t at = 0, size; at < scalar->length; at += size) {

@@ -52,8 +52,8 @@ bool dialect_may_escape_slash(const char *text, size_t length) {
 bool dialect_escapes_slash(const char *text, size_t length) {
     const char *quote = memchr(text, '"', length);
     for (const char *at = quote ? quote + 1 : text + length; at + 1 < text + length && *at != '"';
-         at++)
-        if (*at == '\\' && *++at == '/')
+         at += *at == '\\' ? 2 : 1)
+        if (*at == '\\' && at[1] == '/')
             return true;
     return false;
 }

@@ -14,22 +14,22 @@ Error *embedded_read(Arena *arena, const Node *scalar, MarkupDocument *out_docum
     if (!out_document->root)
         return error_new(ERROR_INVALID, "%s is blank, so it is neither a map nor a list",
                          scalar->key ? scalar->key : "the item");
-    return NULL;
+    return nullptr;
 }
 
 /* Turns the edited text into JSON, in place. */
 static Error *convert_to_json(Arena *arena, const Node *original, Buffer *text) {
-    Node *root = NULL;
+    Node *root = nullptr;
     TRY(yaml_parse_one(arena, embedded_file, text->data, text->length, 0, &root));
     bool was_indented = strchr(original->text, '\n') && strstr(original->text, "  ");
     buffer_set_length(text, 0);
     json_write(text, root, JSON_SORTED | JSON_ESCAPE_HTML | (was_indented ? JSON_PRETTY : 0));
-    return NULL;
+    return nullptr;
 }
 
 Error *embedded_write(Arena *arena, Node *string, const MarkupDocument *document,
                       const Origin *writer) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     TRY(markup_write(&text, document));
     if (strchr("{[", string->text[strspn(string->text, " \t\r\n")]))
         TRY(convert_to_json(arena, string, &text));
@@ -37,5 +37,5 @@ Error *embedded_write(Arena *arena, Node *string, const MarkupDocument *document
     while (length > 0 && isspace((uint8_t)text.data[length - 1]))
         length--;
     node_set_scalar(arena, string, string->kind, text.data, length, writer);
-    return NULL;
+    return nullptr;
 }

@@ -4,8 +4,8 @@
 #include "transform/tree/markup.h"
 
 /* Parses a scalar's text. Fails if there is nothing in it. */
-MUST_CHECK Error *embedded_read(Arena *arena, const Node *scalar, MarkupDocument *out_document);
+[[nodiscard]] Error *embedded_read(Arena *arena, const Node *scalar, MarkupDocument *out_document);
 /* Writes the edited document back as kustomize does: JSON with sorted keys, and YAML with its
  * markup. A failure leaves the string as it was. */
-MUST_CHECK Error *embedded_write(Arena *arena, Node *string, const MarkupDocument *document,
-                                 const Origin *writer);
+[[nodiscard]] Error *embedded_write(Arena *arena, Node *string, const MarkupDocument *document,
+                                    const Origin *writer);

@@ -10,4 +10,4 @@ typedef struct {
     bool is_merge; /* Adds the keys of `source` to `node`; otherwise `node` becomes a copy. */
 } Expansion;
 
-MUST_CHECK Error *expansion_apply(Arena *arena, const Expansion *expansion);
+[[nodiscard]] Error *expansion_apply(Arena *arena, const Expansion *expansion);

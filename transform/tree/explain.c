@@ -44,12 +44,12 @@ static void weave_node(Weave *weave, const Node *node, const Node *written) {
 }
 
 void yaml_write_explained(Buffer *out, const Node *root) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     yaml_write(&text, root, YAML_NO_FOLDING);
-    AUTO_ARENA Arena arena = {0};
-    Node *written = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *written = nullptr;
     AUTO_ERROR Error *error =
-        yaml_parse_one(&arena, NULL, text.data, text.length, YAML_AS_WRITTEN, &written);
+        yaml_parse_one(&arena, nullptr, text.data, text.length, YAML_AS_WRITTEN, &written);
     Weave weave = {.out = out, .rest = text.data, .line = 1};
     if (!error)
         weave_node(&weave, root, written);

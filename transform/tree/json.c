@@ -34,14 +34,14 @@ static void hide_nul_escapes(Buffer *out, const char *text, size_t length) {
 
 static Node *read_string(const Reader *reader, const char *text) {
     if (!reader->has_nul)
-        return node_new_string(reader->arena, text, NULL);
-    AUTO_BUFFER Buffer restored = {0};
+        return node_new_string(reader->arena, text, nullptr);
+    AUTO_BUFFER Buffer restored = {};
     while (*text) {
         bool hidden = text_starts_with(text, nul_stand_in);
         buffer_append(&restored, hidden ? "" : text, 1);
         text += hidden ? strlen(nul_stand_in) : 1;
     }
-    return node_new_scalar(reader->arena, NODE_STRING, restored.data, restored.length, NULL);
+    return node_new_scalar(reader->arena, NODE_STRING, restored.data, restored.length, nullptr);
 }
 
 static const char *skip_string(const char *quote) {
@@ -62,7 +62,7 @@ static Node *read_number(Reader *reader) {
         if (!isdigit((uint8_t)*end))
             kind = NODE_FLOAT;
     reader->next = end;
-    return node_new_scalar(reader->arena, kind, start, (size_t)(end - start), NULL);
+    return node_new_scalar(reader->arena, kind, start, (size_t)(end - start), nullptr);
 }
 
 static Node *read_value(Reader *reader, const cJSON *value) {
@@ -70,7 +70,7 @@ static Node *read_value(Reader *reader, const cJSON *value) {
     if (cJSON_IsString(value))
         return read_string(reader, value->valuestring);
     if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
-        Node *node = node_new(arena, cJSON_IsObject(value) ? NODE_MAP : NODE_LIST, NULL);
+        Node *node = node_new(arena, cJSON_IsObject(value) ? NODE_MAP : NODE_LIST, nullptr);
         for (const cJSON *child = value->child; child; child = child->next) {
             if (node->kind == NODE_MAP)
                 node_put(arena, node, child->string, read_value(reader, child));
@@ -82,9 +82,9 @@ static Node *read_value(Reader *reader, const cJSON *value) {
     if (cJSON_IsNumber(value))
         return read_number(reader);
     if (cJSON_IsNull(value))
-        return node_new(arena, NODE_NULL, NULL);
+        return node_new(arena, NODE_NULL, nullptr);
     const char *word = cJSON_IsTrue(value) ? "true" : "false";
-    return node_new_scalar(arena, NODE_BOOL, word, strlen(word), NULL);
+    return node_new_scalar(arena, NODE_BOOL, word, strlen(word), nullptr);
 }
 
 static bool only_blanks(const char *at, const char *end) {
@@ -96,8 +96,8 @@ static bool only_blanks(const char *at, const char *end) {
 Error *json_parse(Arena *arena, const char *text, size_t length, Node **out_root) {
     if (length == 0)
         return error_new(ERROR_INVALID, "invalid JSON: the text is empty");
-    AUTO_BUFFER Buffer hidden = {0};
-    bool has_nul = memmem(text, length, nul_escape, strlen(nul_escape)) != NULL;
+    AUTO_BUFFER Buffer hidden = {};
+    bool has_nul = memmem(text, length, nul_escape, strlen(nul_escape)) != nullptr;
     if (has_nul) {
         hide_nul_escapes(&hidden, text, length);
         text = hidden.data;
@@ -111,7 +111,7 @@ Error *json_parse(Arena *arena, const char *text, size_t length, Node **out_root
         *out_root = read_value(&reader, document);
     }
     cJSON_Delete(document);
-    return valid ? NULL : error_new(ERROR_INVALID, "invalid JSON at byte %td", stop - text);
+    return valid ? nullptr : error_new(ERROR_INVALID, "invalid JSON at byte %td", stop - text);
 }
 
 static bool is_plain_ascii(char character, unsigned flags) {
@@ -134,7 +134,7 @@ static bool needs_numeric_escape(uint32_t character, unsigned flags) {
 static size_t write_special(Buffer *out, const char *text, size_t length, unsigned flags) {
     static const char escaped[] = "\"\\\n\r\t\b\f";
     static const char letters[] = "\"\\nrtbf";
-    const char *known = *text ? strchr(escaped, *text) : NULL;
+    const char *known = *text ? strchr(escaped, *text) : nullptr;
     if (known) {
         buffer_append(out, (char[]){'\\', letters[known - escaped]}, 2);
         return 1;
@@ -183,10 +183,10 @@ static void write_value(Buffer *out, const Node *node, unsigned flags, int depth
 
 static void write_collection(Buffer *out, const Node *node, unsigned flags, int depth) {
     bool is_map = node->kind == NODE_MAP;
-    AUTO_VECTOR Vector sorted = {0};
+    AUTO_VECTOR Vector sorted = {};
     if (is_map && (flags & JSON_SORTED) && !keys_are_sorted(node)) {
         NODE_EACH (child, node)
-            vector_push(NULL, &sorted, child);
+            vector_push(nullptr, &sorted, child);
         vector_sort(&sorted, compare_keys);
     }
     buffer_append_char(out, is_map ? '{' : '[');
@@ -222,7 +222,7 @@ void json_write(Buffer *out, const Node *node, unsigned flags) {
 }
 
 char *json_text(Arena *arena, const Node *node, unsigned flags) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     json_write(&text, node, flags);
     return arena_copy(arena, text.data, text.length);
 }

@@ -6,7 +6,7 @@
 
 /* For JSON that programs wrote, such as API answers; the nodes have no origins.
  * Files that people write go through yaml_parse(). */
-MUST_CHECK Error *json_parse(Arena *arena, const char *text, size_t length, Node **out_root);
+[[nodiscard]] Error *json_parse(Arena *arena, const char *text, size_t length, Node **out_root);
 
 enum {
     JSON_SORTED = 1 << 0,      /* Keys in byte order. */

@@ -8,7 +8,7 @@
 
 /* The first row that fits wins, so that paths agree with the API server's merge keys. */
 static const struct {
-    const char *list; /* NULL: any list. */
+    const char *list; /* nullptr: any list. */
     const char *field;
 } key_fields[] = {
     {"ports", "containerPort"},
@@ -19,7 +19,7 @@ static const struct {
     {"topologySpreadConstraints", "topologyKey"},
     {"conditions", "type"},
     {"ownerReferences", "uid"},
-    {NULL, "name"},
+    {nullptr, "name"},
 };
 
 bool node_is_leaf(const Node *node) {
@@ -32,26 +32,26 @@ static bool can_name_an_item(const Node *value) {
 }
 
 static bool tells_items_apart(const Node *list, const char *field) {
-    AUTO_MAP Map seen = {0};
+    AUTO_MAP Map seen = {};
     NODE_EACH (item, list) {
         const Node *value = node_find(item, field);
         if (!can_name_an_item(value) || map_get(&seen, value->text))
             return false;
         if (node_count(list) > 1)
-            map_put(NULL, &seen, value->text, value);
+            map_put(nullptr, &seen, value->text, value);
     }
     return true;
 }
 
 const char *list_key_field(const Node *list) {
     if (!node_is_list(list) || !node_is_map(node_at(list, 0)))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < ARRAY_LENGTH(key_fields); i++) {
         bool fits = !key_fields[i].list || text_equal(key_fields[i].list, list->key);
         if (fits && tells_items_apart(list, key_fields[i].field))
             return key_fields[i].field;
     }
-    return NULL;
+    return nullptr;
 }
 
 void leaf_path_extend(Buffer *path, const Node *parent, size_t position, const char *key_field) {
@@ -75,7 +75,7 @@ static void append_path(Buffer *path, const Node *node) {
 }
 
 char *leaf_path(Arena *arena, const Node *node) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     append_path(&path, node);
     return arena_strdup(arena, buffer_text(&path));
 }
@@ -102,7 +102,7 @@ static void walk(Node *node, Buffer *path, LeafVisitor *visit, void *context) {
 }
 
 void leaves_walk(Node *node, LeafVisitor *visit, void *context) {
-    AUTO_BUFFER Buffer path = {0};
+    AUTO_BUFFER Buffer path = {};
     append_path(&path, node);
     walk(node, &path, visit, context);
 }

@@ -11,7 +11,7 @@
 
 bool node_is_leaf(const Node *node);
 
-/* The field that tells the items of a list apart, or NULL if only their position does. */
+/* The field that tells the items of a list apart, or nullptr if only their position does. */
 const char *list_key_field(const Node *list);
 /* Extends the path of a map or list to its child at `position`. `key_field` is the list's. */
 void leaf_path_extend(Buffer *path, const Node *parent, size_t position, const char *key_field);

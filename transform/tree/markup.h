@@ -21,12 +21,12 @@ typedef struct Markup {
 
 typedef struct {
     const char *file; /* That of the origins of the nodes that no edit has written. */
-    Markup *root;     /* NULL if the text is empty. */
+    Markup *root;     /* nullptr if the text is empty. */
     Comments comments;
 } MarkupDocument;
 
 /* Reads the first document. Scalars are as YAML_AS_WRITTEN leaves them. */
-MUST_CHECK Error *markup_read(Arena *arena, const char *file, const char *text, size_t length,
-                              MarkupDocument *out_document);
+[[nodiscard]] Error *markup_read(Arena *arena, const char *file, const char *text, size_t length,
+                                 MarkupDocument *out_document);
 /* Fails if an edit has reached below an alias. */
-MUST_CHECK Error *markup_write(Buffer *out, const MarkupDocument *document);
+[[nodiscard]] Error *markup_write(Buffer *out, const MarkupDocument *document);

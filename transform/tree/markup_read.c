@@ -53,19 +53,19 @@ static void settle_comments_below(const Markup *map, Markup *entry) {
 static const char *take_above_item(Reader *reader) {
     const yaml_event_t *event = &reader->events.event;
     if (event->type != YAML_MAPPING_START_EVENT && event->type != YAML_SEQUENCE_START_EVENT)
-        return NULL;
+        return nullptr;
     remarks_reach(&reader->remarks, just_before(event->start_mark));
     return TAKE(reader->remarks.waiting.above);
 }
 
 static Error *read_child(Reader *reader, Markup *parent, int depth) {
-    Markup *key = NULL;
-    Markup *child = NULL;
+    Markup *key = nullptr;
+    Markup *child = nullptr;
     if (node_is_map(parent->node)) {
         TRY(read_markup(reader, depth + 1, &key));
         TRY(yaml_events_next(&reader->events));
     }
-    const char *above = key ? NULL : take_above_item(reader);
+    const char *above = key ? nullptr : take_above_item(reader);
     TRY(read_markup(reader, depth + 1, &child));
     child->comments.above = above ? above : child->comments.above;
     if (key) {
@@ -75,7 +75,7 @@ static Error *read_child(Reader *reader, Markup *parent, int depth) {
     }
     node_add(reader->arena, parent->node, child->node);
     vector_push(reader->arena, &parent->children, child);
-    return NULL;
+    return nullptr;
 }
 
 static void read_closing_comments(Reader *reader, Markup *collection, size_t column) {
@@ -89,7 +89,7 @@ static void read_closing_comments(Reader *reader, Markup *collection, size_t col
         return;
     Comments closing = remarks_take(&reader->remarks);
     collection->comments.beside = closing.beside;
-    collection->comments.below = is_flow ? closing.below : NULL;
+    collection->comments.below = is_flow ? closing.below : nullptr;
     if (!is_flow && closing.below) {
         const Markup *last = collection->children.items[collection->children.count - 1];
         last->key->comments.below = closing.below;
@@ -112,7 +112,7 @@ static Error *read_collection(Reader *reader, Markup *markup, int depth) {
         TRY(read_child(reader, markup, depth));
     }
     read_closing_comments(reader, markup, column);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_markup(Reader *reader, int depth, Markup **out_markup) {
@@ -123,7 +123,7 @@ static Error *read_markup(Reader *reader, int depth, Markup **out_markup) {
     if (event->type == YAML_ALIAS_EVENT) {
         markup->alias = arena_strdup(reader->arena, (const char *)event->data.alias.anchor);
         markup->comments = take_comments(reader, event->start_mark);
-        return NULL;
+        return nullptr;
     }
     /* Scalars, lists and maps all keep these two first. */
     markup->anchor = arena_strdup(reader->arena, (const char *)event->data.scalar.anchor);
@@ -131,7 +131,7 @@ static Error *read_markup(Reader *reader, int depth, Markup **out_markup) {
     if (event->type != YAML_SCALAR_EVENT)
         return read_collection(reader, markup, depth);
     read_scalar(reader, markup);
-    return NULL;
+    return nullptr;
 }
 
 static void close_reader(Reader *reader) {
@@ -142,13 +142,13 @@ static void close_reader(Reader *reader) {
 static const char *take_preamble(Reader *reader, yaml_mark_t start) {
     remarks_reach(&reader->remarks, start);
     const char *lines = reader->remarks.waiting.above;
-    const char *end = NULL;
+    const char *end = nullptr;
     for (const char *at = lines; at && (at = strchr(at, '\n')); at++)
         if (!at[1] || at[1] == '\n')
             end = at;
     if (!end)
-        return NULL;
-    reader->remarks.waiting.above = end[1] && end[2] ? end + 2 : NULL;
+        return nullptr;
+    reader->remarks.waiting.above = end[1] && end[2] ? end + 2 : nullptr;
     return arena_copy(reader->arena, lines, (size_t)(end - lines));
 }
 
@@ -164,7 +164,7 @@ Error *markup_read(Arena *arena, const char *file, const char *text, size_t leng
     TRY(yaml_events_next(&reader.events));
     TRY(yaml_events_next(&reader.events));
     if (event->type == YAML_STREAM_END_EVENT)
-        return NULL;
+        return nullptr;
     if (event->data.document_start.implicit)
         out_document->comments.above = take_preamble(&reader, event->start_mark);
     TRY(yaml_events_next(&reader.events));
@@ -172,5 +172,5 @@ Error *markup_read(Arena *arena, const char *file, const char *text, size_t leng
     TRY(yaml_events_next(&reader.events));
     Comments last = take_comments(&reader, event->start_mark);
     out_document->comments.below = last.below ? last.below : last.above;
-    return NULL;
+    return nullptr;
 }

@@ -118,13 +118,13 @@ static void meet(Printer *printer, const Markup *markup) {
 static const char *tag_of(const Markup *markup) {
     const Node *node = markup->node;
     if (markup->tag || !markup->is_scalar || (node->style & STYLE_UNTYPED))
-        return text_equal(markup->tag, "!") ? NULL : markup->tag;
+        return text_equal(markup->tag, "!") ? nullptr : markup->tag;
     if (!node->style && text_equal(node->text, "<<"))
         return SCALAR_TAG("merge");
     const char *declared = scalar_tag(node);
     Node shown = {.text = node->text};
     scalar_type_as_written(&shown, false);
-    return text_equal(declared, scalar_tag(&shown)) ? NULL : declared;
+    return text_equal(declared, scalar_tag(&shown)) ? nullptr : declared;
 }
 
 static void put_properties(Printer *printer, const Markup *markup) {
@@ -167,7 +167,7 @@ static void put_scalar(Printer *printer, const Markup *markup, int indent) {
                  .style = in_flow ? STYLE_FLOW : 0,
                  .length = 1,
                  .children = (Node *[]){&scalar}};
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     yaml_write(&text, &list, YAML_KEEP_STYLE | YAML_NO_FOLDING);
     buffer_set_length(&text, text.length - strlen(in_flow ? "]\n" : "\n"));
     const char *at = text.data + 1 + (text.data[1] == ' ');
@@ -239,7 +239,7 @@ static void put_block_list(Printer *printer, const Markup *list, int indent) {
 
 /* Returns whether the comma after the child is written, as it is before a comment. */
 static bool put_flow_child(Printer *printer, const Markup *child, int indent) {
-    const char *below = child->node->key ? put_key(printer, child, indent) : NULL;
+    const char *below = child->node->key ? put_key(printer, child, indent) : nullptr;
     meet(printer, child);
     if (!child->node->key)
         put_lines(printer, TAKE(printer->waiting.above), indent);
@@ -268,7 +268,7 @@ static void put_flow(Printer *printer, const Markup *markup, int outer_indent) {
     if (!is_map && column_of(printer) == 0)
         start_line(printer, indent);
     put(printer, is_map ? "}" : "]");
-    wait_with(printer, (Comments){NULL, markup->comments.beside, markup->comments.below});
+    wait_with(printer, (Comments){nullptr, markup->comments.beside, markup->comments.below});
     put_trailing_comments(printer, indent);
 }
 
@@ -306,5 +306,5 @@ Error *markup_write(Buffer *out, const MarkupDocument *document) {
     put_lines(&printer, document->comments.below, 0);
     if (printer.edited_alias)
         return error_at(&printer.edited_alias->origin, "a path cannot lead through an alias");
-    return NULL;
+    return nullptr;
 }

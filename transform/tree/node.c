@@ -33,7 +33,7 @@ size_t node_count(const Node *node) {
 }
 
 Node *node_at(const Node *node, size_t position) {
-    return position < node_count(node) ? node->children[position] : NULL;
+    return position < node_count(node) ? node->children[position] : nullptr;
 }
 
 size_t node_position(const Node *node) {
@@ -45,13 +45,13 @@ size_t node_position(const Node *node) {
 
 Node *node_find(const Node *map, const char *key) {
     if (!node_is_map(map))
-        return NULL;
+        return nullptr;
     if (map->index)
         return map_get(map->index, key);
     NODE_EACH (child, map)
         if (child->key[0] == key[0] && strcmp(child->key, key) == 0)
             return child;
-    return NULL;
+    return nullptr;
 }
 
 Node *node_find_keys(const Node *map, const char *const *keys) {
@@ -61,7 +61,7 @@ Node *node_find_keys(const Node *map, const char *const *keys) {
 }
 
 const char *node_text(const Node *node) {
-    return node_is_scalar(node) && node->kind != NODE_NULL ? node->text : NULL;
+    return node_is_scalar(node) && node->kind != NODE_NULL ? node->text : nullptr;
 }
 
 const char *node_text_or_empty(const Node *node) {
@@ -70,7 +70,7 @@ const char *node_text_or_empty(const Node *node) {
 }
 
 int64_t node_int(const Node *node, int64_t fallback) {
-    return node && node->kind == NODE_INT ? strtoll(node->text, NULL, 10) : fallback;
+    return node && node->kind == NODE_INT ? strtoll(node->text, nullptr, 10) : fallback;
 }
 
 bool node_bool(const Node *node, bool fallback) {
@@ -168,12 +168,12 @@ static Node *attach(Arena *arena, Node *parent, size_t position, Node *child) {
 Node *node_clone(Arena *arena, const Node *source) {
     Node *copy = ARENA_NEW(arena, Node);
     *copy = *source;
-    copy->parent = NULL;
-    copy->index = NULL;
+    copy->parent = nullptr;
+    copy->index = nullptr;
     if (node_is_scalar(source))
         return copy;
     copy->length = 0;
-    copy->children = NULL;
+    copy->children = nullptr;
     NODE_EACH (child, source)
         attach(arena, copy, copy->length, node_clone(arena, child));
     return copy;
@@ -198,9 +198,9 @@ void node_record_writer(Arena *arena, Node *node, const Origin *writer) {
 void node_set_scalar(Arena *arena, Node *node, NodeKind kind, const char *text, size_t length,
                      const Origin *writer) {
     NODE_EACH (child, node)
-        child->parent = NULL;
+        child->parent = nullptr;
     if (!node_is_scalar(node))
-        node->index = NULL;
+        node->index = nullptr;
     node->kind = kind;
     node->text = arena_copy(arena, text, length);
     node->length = (uint32_t)length;
@@ -220,9 +220,9 @@ static void record_writer_below(Arena *arena, Node *node, const Origin *writer) 
 
 void node_assign(Arena *arena, Node *node, Node *value, const Origin *writer) {
     NODE_EACH (child, node)
-        child->parent = NULL;
+        child->parent = nullptr;
     if (!node_is_scalar(node) || !node_is_scalar(value))
-        node->index = node_is_map(value) ? value->index : NULL;
+        node->index = node_is_map(value) ? value->index : nullptr;
     node->kind = value->kind;
     node->flags |= value->flags & NODE_SECRET;
     node->style = value->style;
@@ -260,7 +260,7 @@ void node_mark_secret(Node *node) {
 Node *node_put(Arena *arena, Node *map, const char *key, Node *value) {
     Node *existing = node_find(map, key);
     if (existing) {
-        node_assign(arena, existing, value, NULL);
+        node_assign(arena, existing, value, nullptr);
         return existing;
     }
     if (value->key != key)
@@ -273,7 +273,7 @@ Node *node_add(Arena *arena, Node *map, Node *value) {
 }
 
 Node *node_insert(Arena *arena, Node *list, size_t position, Node *item) {
-    item->key = NULL;
+    item->key = nullptr;
     return attach(arena, list, position, item);
 }
 
@@ -283,7 +283,7 @@ Node *node_append(Arena *arena, Node *list, Node *item) {
 
 void node_set_items(Arena *arena, Node *list, Node *const *items, size_t count) {
     NODE_EACH (item, list)
-        item->parent = NULL;
+        item->parent = nullptr;
     /* The old array serves for as long as the items fit. */
     size_t fitting = count < list->length ? count : list->length;
     list->length = (uint32_t)fitting;
@@ -307,7 +307,7 @@ void node_remove(Node *node) {
             (parent->length - position) * sizeof(Node *));
     if (parent->index)
         map_remove(parent->index, node->key);
-    node->parent = NULL;
+    node->parent = nullptr;
 }
 
 void node_rename(Arena *arena, Node *node, const char *key) {
@@ -338,38 +338,39 @@ Node *node_ensure(Arena *arena, Node *map, const char *key, NodeKind kind, const
 }
 
 Node *node_put_string(Arena *arena, Node *map, const char *key, const char *text) {
-    return text ? node_put(arena, map, key, node_new_string(arena, text, NULL)) : NULL;
+    return text ? node_put(arena, map, key, node_new_string(arena, text, nullptr)) : nullptr;
 }
 
 Node *node_put_int(Arena *arena, Node *map, const char *key, int64_t number) {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRId64, number);
-    return node_put(arena, map, key, node_new_scalar(arena, NODE_INT, digits, length, NULL));
+    return node_put(arena, map, key, node_new_scalar(arena, NODE_INT, digits, length, nullptr));
 }
 
 Node *node_put_bool(Arena *arena, Node *map, const char *key, bool truth) {
     const char *word = truth ? "true" : "false";
-    return node_put(arena, map, key, node_new_scalar(arena, NODE_BOOL, word, strlen(word), NULL));
+    return node_put(arena, map, key,
+                    node_new_scalar(arena, NODE_BOOL, word, strlen(word), nullptr));
 }
 
 Node *node_put_map(Arena *arena, Node *map, const char *key) {
-    return node_ensure(arena, map, key, NODE_MAP, NULL);
+    return node_ensure(arena, map, key, NODE_MAP, nullptr);
 }
 
 Node *node_put_list(Arena *arena, Node *map, const char *key) {
-    return node_ensure(arena, map, key, NODE_LIST, NULL);
+    return node_ensure(arena, map, key, NODE_LIST, nullptr);
 }
 
 Node *node_append_map(Arena *arena, Node *list) {
-    return node_append(arena, list, node_new(arena, NODE_MAP, NULL));
+    return node_append(arena, list, node_new(arena, NODE_MAP, nullptr));
 }
 
 Node *node_append_string(Arena *arena, Node *list, const char *text) {
-    return node_append(arena, list, node_new_string(arena, text, NULL));
+    return node_append(arena, list, node_new_string(arena, text, nullptr));
 }
 
 Error *error_at(const Origin *origin, const char *format, ...) {
-    AUTO_BUFFER Buffer message = {0};
+    AUTO_BUFFER Buffer message = {};
     if (origin && origin->file) {
         buffer_append_text(&message, origin->file);
         if (origin->line > 0)
@@ -384,7 +385,7 @@ Error *error_at(const Origin *origin, const char *format, ...) {
 
 Error *error_locate(Error *error, const Origin *origin) {
     if (!error)
-        return NULL;
+        return nullptr;
     Error *located = error_as(error_at(origin, "%s", error->message), error->kind);
     error_free(error);
     return located;

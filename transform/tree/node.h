@@ -1,7 +1,7 @@
 /* node.h: the tree that transformers edit in place.
  * An arena owns every node and string. Nodes never move, so a Node pointer is its identity
  * for one render. Fields may be read directly; every write goes through these functions,
- * which record the writer. A NULL writer leaves the origin as it is. */
+ * which record the writer. A nullptr writer leaves the origin as it is. */
 #pragma once
 
 #include "transform/base/arena.h"
@@ -10,14 +10,14 @@
 
 /* Who wrote a value. The strings are borrowed and must live as long as the tree. */
 typedef struct Origin {
-    const char *file;             /* Relative to the Source's root; NULL when unknown. */
+    const char *file;             /* Relative to the Source's root; nullptr when unknown. */
     const char *step;             /* "resources", "images", "patches" and so on. */
     const struct Origin *earlier; /* The writer that this one overwrote. */
     uint32_t line;                /* From 1. */
     uint32_t column;              /* From 1. */
 } Origin;
 
-typedef enum __attribute__((packed)) {
+typedef enum : uint8_t {
     NODE_NULL,
     NODE_BOOL,
     NODE_INT,
@@ -51,7 +51,7 @@ struct Node {
     Origin origin;
 };
 
-/* Reading. Each accepts NULL and nodes of the wrong kind, so lookups chain. */
+/* Reading. Each accepts nullptr and nodes of the wrong kind, so lookups chain. */
 
 bool node_is_map(const Node *node);
 bool node_is_list(const Node *node);
@@ -63,14 +63,14 @@ size_t node_count(const Node *node);
 Node *node_at(const Node *node, size_t position);
 /* Where a node stands among its parent's children. */
 size_t node_position(const Node *node);
-/* Returns a borrowed node, or NULL when the key is absent. */
+/* Returns a borrowed node, or nullptr when the key is absent. */
 Node *node_find(const Node *map, const char *key);
 Node *node_find_keys(const Node *map, const char *const *keys);
 /* NODE_GET(object, "metadata", "name") */
-#define NODE_GET(map, ...) node_find_keys(map, (const char *const[]){__VA_ARGS__, NULL})
-/* The text of a scalar other than null, else NULL. */
+#define NODE_GET(map, ...) node_find_keys(map, (const char *const[]){__VA_ARGS__, nullptr})
+/* The text of a scalar other than null, else nullptr. */
 const char *node_text(const Node *node);
-/* The same, but "" in place of NULL. */
+/* The same, but "" in place of nullptr. */
 const char *node_text_or_empty(const Node *node);
 #define NODE_TEXT(map, ...) node_text_or_empty(NODE_GET(map, __VA_ARGS__))
 int64_t node_int(const Node *node, int64_t fallback);
@@ -94,11 +94,11 @@ static inline Node *node_to_walk(const Node *node) {
 }
 
 static inline Node **node_children(const Node *node) {
-    return node && node->kind >= NODE_MAP && node->length > 0 ? node->children : NULL;
+    return node && node->kind >= NODE_MAP && node->length > 0 ? node->children : nullptr;
 }
 
 static inline Node **node_children_end(const Node *node) {
-    return node_children(node) ? node->children + node->length : NULL;
+    return node_children(node) ? node->children + node->length : nullptr;
 }
 
 /* Making nodes. Text and keys are copied into the arena. */
@@ -138,7 +138,7 @@ Node *node_append(Arena *arena, Node *list, Node *item);
 Node *node_insert(Arena *arena, Node *list, size_t position, Node *item);
 /* Gives a list these items, which may include some of its own. One given twice is cloned. */
 void node_set_items(Arena *arena, Node *list, Node *const *items, size_t count);
-/* Takes a node out of its parent. NULL is accepted. */
+/* Takes a node out of its parent. nullptr is accepted. */
 void node_remove(Node *node);
 /* Gives a map's child another key, which the map must not have yet. */
 void node_rename(Arena *arena, Node *node, const char *key);
@@ -149,7 +149,7 @@ Node *node_ensure(Arena *arena, Node *map, const char *key, NodeKind kind, const
 
 /* Shorthands for documents that have no origins, such as requests and reports. */
 
-/* A NULL text adds nothing. */
+/* A nullptr text adds nothing. */
 Node *node_put_string(Arena *arena, Node *map, const char *key, const char *text);
 Node *node_put_int(Arena *arena, Node *map, const char *key, int64_t number);
 Node *node_put_bool(Arena *arena, Node *map, const char *key, bool truth);
@@ -161,6 +161,5 @@ Node *node_append_string(Arena *arena, Node *list, const char *text);
 /* An ERROR_INVALID that starts with "file:line:column: ", as far as the origin is known. */
 Error *error_at(const Origin *origin, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
-/* Puts the same prefix before an error that has none. It keeps the kind, and passes NULL through.
- */
+/* Puts the same prefix before an error that has none, and keeps its kind. Accepts nullptr. */
 Error *error_locate(Error *error, const Origin *origin);

@@ -27,7 +27,7 @@ static void pack_place(Buffer *out, Vector *places, const Origin *origin) {
     pack_number(out, places->count);
     pack_text(out, origin->file);
     pack_text(out, origin->step ? origin->step : "");
-    vector_push(NULL, places, origin);
+    vector_push(nullptr, places, origin);
 }
 
 static size_t count_writers(const Origin *origin) {
@@ -49,7 +49,7 @@ static void pack_node(Buffer *out, Vector *places, const Node *node) {
 }
 
 void origins_pack(Buffer *out, const Node *root) {
-    AUTO_VECTOR Vector places = {0};
+    AUTO_VECTOR Vector places = {};
     pack_node(out, &places, root);
 }
 
@@ -62,7 +62,7 @@ static void unpack_writer(Unpacker *in, Vector *places, Origin *origin) {
     } else {
         origin->file = unpack_text(in);
         origin->step = unpack_text(in);
-        vector_push(NULL, places, origin);
+        vector_push(nullptr, places, origin);
     }
     origin->line = (uint32_t)unpack_number(in);
 }
@@ -85,7 +85,7 @@ static void unpack_node(Arena *arena, Unpacker *in, Vector *places, Node *node) 
 
 bool origins_unpack(Arena *arena, Bytes packed, Node *root) {
     Unpacker in = {.rest = packed};
-    AUTO_VECTOR Vector places = {0};
+    AUTO_VECTOR Vector places = {};
     unpack_node(arena, &in, &places, root);
     return !in.failed && in.rest.length == 0;
 }

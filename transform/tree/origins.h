@@ -7,4 +7,4 @@
 
 void origins_pack(Buffer *out, const Node *root);
 /* The origins borrow their strings from `packed`. Returns false if it does not fit the tree. */
-MUST_CHECK bool origins_unpack(Arena *arena, Bytes packed, Node *root);
+[[nodiscard]] bool origins_unpack(Arena *arena, Bytes packed, Node *root);

@@ -1,7 +1,7 @@
 #include "transform/tree/parcel.h"
 
 Node *parcel_wrap(Arena *arena, const Node *node) {
-    Node *parcel = node_new(arena, NODE_MAP, NULL);
+    Node *parcel = node_new(arena, NODE_MAP, nullptr);
     node_put_int(arena, parcel, "kind", node->kind);
     node_put_int(arena, parcel, "flags", node->flags);
     node_put_int(arena, parcel, "style", node->style);
@@ -12,14 +12,14 @@ Node *parcel_wrap(Arena *arena, const Node *node) {
     node_put_int(arena, parcel, "column", node->origin.column);
     node_put_string(arena, parcel, "text", node_text(node));
     NODE_EACH (child, node)
-        node_append(arena, node_ensure(arena, parcel, "children", NODE_LIST, NULL),
+        node_append(arena, node_ensure(arena, parcel, "children", NODE_LIST, nullptr),
                     parcel_wrap(arena, child));
     return parcel;
 }
 
 Node *parcel_unwrap(Arena *arena, const Node *parcel) {
     if (!parcel)
-        return NULL;
+        return nullptr;
     Origin origin = {
         .file = arena_strdup(arena, node_text(node_find(parcel, "file"))),
         .step = arena_strdup(arena, node_text(node_find(parcel, "step"))),

@@ -5,5 +5,5 @@
 #include "transform/tree/node.h"
 
 Node *parcel_wrap(Arena *arena, const Node *node);
-/* The result borrows nothing. NULL gives NULL. */
+/* The result borrows nothing. nullptr gives nullptr. */
 Node *parcel_unwrap(Arena *arena, const Node *parcel);

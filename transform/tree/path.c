@@ -19,13 +19,13 @@ static bool is_index(const char *text) {
 
 static PathStep bare_step(const char *text) {
     if (is_index(text))
-        return (PathStep){.kind = PATH_INDEX, .key = text, .index = strtoull(text, NULL, 10)};
+        return (PathStep){.kind = PATH_INDEX, .key = text, .index = strtoull(text, nullptr, 10)};
     return (PathStep){.kind = text_equal(text, "*") ? PATH_EVERY : PATH_KEY, .key = text};
 }
 
 /* Reads up to a character of `stops`. A backslash protects a character of `escapable`. */
 static const char *read_until(Parser *parser, const char *stops, const char *escapable) {
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {};
     for (; *parser->at && !strchr(stops, *parser->at); parser->at++) {
         if (parser->at[0] == '\\' && parser->at[1] && strchr(escapable, parser->at[1]))
             parser->at++;
@@ -40,13 +40,13 @@ static bool skip(Parser *parser, const char *text) {
     return found;
 }
 
-/* Returns NULL if no quoted text is next. */
+/* Returns nullptr if no quoted text is next. */
 static const char *read_quoted(Parser *parser) {
     const char quote[] = {*parser->at, '\0'};
     if (!skip(parser, "'") && !skip(parser, "\""))
-        return NULL;
+        return nullptr;
     const char *text = read_until(parser, quote, "\\'\"");
-    return skip(parser, quote) ? text : NULL;
+    return skip(parser, quote) ? text : nullptr;
 }
 
 /* The rest of ?(@.name=="app")] */
@@ -74,36 +74,36 @@ static const char *find_closing_bracket(const char *text) {
         else if (*text == ']' && depth > 0)
             depth--;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_brackets(Parser *parser, PathStep *step, bool *out_valid) {
     if (skip(parser, "?(@")) {
         *out_valid = read_filter(parser, step);
-        return NULL;
+        return nullptr;
     }
     if (*parser->at == '\'' || *parser->at == '"') {
         *step = (PathStep){.kind = PATH_KEY, .key = read_quoted(parser)};
         *out_valid = step->key && skip(parser, "]");
-        return NULL;
+        return nullptr;
     }
     const char *end = find_closing_bracket(parser->at);
     bool follows_dot = parser->at - parser->path.text > 1 && parser->at[-2] == '.';
     if (!end && follows_dot && (parser->flags & PATH_OPEN_END) && !strchr(parser->at, '='))
         end = strchr(parser->at, '\0');
-    *out_valid = end != NULL;
+    *out_valid = end != nullptr;
     if (!end)
-        return NULL;
+        return nullptr;
     Parser inside = *parser;
     inside.at = arena_copy(parser->arena, parser->at, (size_t)(end - parser->at));
     parser->at = end + (*end == ']');
     *step = bare_step(read_until(&inside, "=", "."));
     if (!skip(&inside, "="))
-        return NULL;
+        return nullptr;
     *step = (PathStep){.kind = PATH_MATCH, .key = step->key, .value = read_until(&inside, "", ".")};
     if (parser->flags & PATH_PATTERNS)
         return regex_compile(parser->arena, step->value, 0, &step->pattern);
-    return NULL;
+    return nullptr;
 }
 
 /* Reads the text between two dots: a name, steps in brackets, or both. */
@@ -126,7 +126,7 @@ static Error *read_segment(Parser *parser) {
     }
     path->steps[first].spelling = arena_copy(parser->arena, start, (size_t)(parser->at - start));
     path->steps[first].spelling_steps = path->count - first;
-    return NULL;
+    return nullptr;
 }
 
 Error *path_parse(Arena *arena, const char *text, unsigned flags, Path *out_path) {
@@ -142,7 +142,7 @@ Error *path_parse(Arena *arena, const char *text, unsigned flags, Path *out_path
         if (!skip(&parser, "."))
             TRY(read_segment(&parser));
     *out_path = parser.path;
-    return NULL;
+    return nullptr;
 }
 
 static void append_separator(Buffer *path) {

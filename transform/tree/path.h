@@ -27,7 +27,7 @@ typedef struct {
     size_t index;
     Regex *pattern; /* Stands for `value`, under PATH_PATTERNS. */
     /* The text between two dots, which may hold `spelling_steps` steps from this one on.
-     * A map that has it as a key takes it whole. NULL on the later steps. */
+     * A map that has it as a key takes it whole. nullptr on the later steps. */
     const char *spelling;
     size_t spelling_steps;
 } PathStep;
@@ -47,17 +47,17 @@ enum {
 };
 
 /* "" and "." name the root. */
-MUST_CHECK Error *path_parse(Arena *arena, const char *text, unsigned flags, Path *out_path);
+[[nodiscard]] Error *path_parse(Arena *arena, const char *text, unsigned flags, Path *out_path);
 
-/* Pushes every node that the path names, in the tree's order. The arena, or for NULL the heap,
+/* Pushes every node that the path names, in the tree's order. The arena, or for nullptr the heap,
  * holds the vector. */
 void path_find(Arena *arena, const Node *root, const Path *path, Vector *out_nodes);
-/* The first of them, or NULL. */
+/* The first of them, or nullptr. */
 Node *path_find_first(const Node *root, const Path *path);
 /* Like path_find(), but makes what is missing, with a null at the end. "*" makes nothing.
  * Fails on a value of the wrong kind, and on an index past the end of a list. */
-MUST_CHECK Error *path_ensure(Arena *arena, Node *root, const Path *path, const Origin *writer,
-                              Vector *out_nodes);
+[[nodiscard]] Error *path_ensure(Arena *arena, Node *root, const Path *path, const Origin *writer,
+                                 Vector *out_nodes);
 
 /* The walk behind those three, for callers that need its other forms. */
 typedef struct PathWalk PathWalk;
@@ -76,7 +76,7 @@ struct PathWalk {
     bool met_no_items; /* A "*" met a list that is absent or empty. */
 };
 
-MUST_CHECK Error *path_walk(PathWalk *walk, Node *root, const Path *path);
+[[nodiscard]] Error *path_walk(PathWalk *walk, Node *root, const Path *path);
 
 /* Append one step to a path's text, so that path_parse() reads it back. */
 void path_append_key(Buffer *path, const char *key);

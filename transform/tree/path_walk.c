@@ -10,8 +10,8 @@ static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t positio
 
 static Error *mismatch(const PathWalk *walk, const Node *node, const char *problem) {
     if (!walk->strict)
-        return NULL;
-    AUTO_BUFFER Buffer location = {0};
+        return nullptr;
+    AUTO_BUFFER Buffer location = {};
     path_append_location(&location, node);
     return error_new(ERROR_INVALID, "%s %s", node->parent ? buffer_text(&location) : "the object",
                      problem);
@@ -44,7 +44,7 @@ static Error *visit_key(PathWalk *walk, Node *map, const Path *path, size_t posi
     Node *child = node_find(map, key);
     if (!child && may_create(walk, path, position))
         child = node_put(walk->arena, map, key, new_node(walk, path, position + 1));
-    return child ? visit(walk, child, path, position + 1) : NULL;
+    return child ? visit(walk, child, path, position + 1) : nullptr;
 }
 
 static Error *visit_index(PathWalk *walk, Node *list, const Path *path, size_t position) {
@@ -62,7 +62,7 @@ static Error *visit_every(PathWalk *walk, Node *node, const Path *path, size_t p
     walk->met_no_items |= node->length == 0;
     NODE_EACH (child, node)
         TRY(visit(walk, child, path, position + 1));
-    return NULL;
+    return nullptr;
 }
 
 /* Whether `value` is the field's text, perhaps followed by ",other=value" for further fields. */
@@ -73,7 +73,7 @@ static bool fields_match(const Node *item, const char *key, const char *value) {
     const char *rest = value + strlen(field->text);
     if (*rest != ',')
         return !*rest;
-    NODE_EACH (other, node_is_map(item) ? item : NULL) {
+    NODE_EACH (other, node_is_map(item) ? item : nullptr) {
         const char *sign =
             text_starts_with(rest + 1, other->key) ? rest + 1 + strlen(other->key) : "";
         if (*sign == '=' && fields_match(item, other->key, sign + 1))
@@ -86,7 +86,7 @@ static bool fields_match(const Node *item, const char *key, const char *value) {
 static bool pattern_matches(Regex *pattern, const Node *field) {
     if (node_is_scalar(field) && !(field->style & STYLE_QUOTED))
         return regex_matches(pattern, field->text);
-    AUTO_BUFFER Buffer printed = {0};
+    AUTO_BUFFER Buffer printed = {};
     yaml_write(&printed, field, YAML_KEEP_ORDER | YAML_KEEP_STYLE | YAML_NO_FOLDING);
     buffer_set_length(&printed, printed.length - strlen("\n"));
     return regex_matches(pattern, printed.data);
@@ -123,7 +123,7 @@ static Error *visit_matches(PathWalk *walk, Node *list, const Path *path, size_t
             break;
     }
     if (matched || !may_create(walk, path, position))
-        return NULL;
+        return nullptr;
     Node *item = new_item(walk, step);
     if (!item_matches(walk, item, step))
         return mismatch(walk, list, "has no such item, and a pattern cannot name a new one");
@@ -133,7 +133,7 @@ static Error *visit_matches(PathWalk *walk, Node *list, const Path *path, size_t
 static Error *visit_map(PathWalk *walk, Node *map, const Path *path, size_t position) {
     const PathStep *step = &path->steps[position];
     bool is_plain = step->kind == PATH_KEY && step->spelling_steps <= 1;
-    Node *spelt = step->spelling && !is_plain ? node_find(map, step->spelling) : NULL;
+    Node *spelt = step->spelling && !is_plain ? node_find(map, step->spelling) : nullptr;
     if (spelt)
         return visit(walk, spelt, path, position + step->spelling_steps);
     if (step->kind == PATH_KEY || (step->kind == PATH_INDEX && !walk->strict))
@@ -161,7 +161,7 @@ static Error *visit_list(PathWalk *walk, Node *list, const Path *path, size_t po
 static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t position) {
     if (position == path->count) {
         vector_push(walk->arena, &walk->found, node);
-        return NULL;
+        return nullptr;
     }
     if (walk->enter_scalar && node_is_scalar(node) && node->parent) {
         Path rest = {path->text, path->steps + position, path->count - position};
@@ -169,7 +169,7 @@ static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t positio
     }
     if (node->kind == NODE_NULL) {
         if (!may_create(walk, path, position))
-            return NULL;
+            return nullptr;
         node_assign(walk->arena, node, new_node(walk, path, position), walk->writer);
     }
     if (node->kind == NODE_MAP)
@@ -180,7 +180,7 @@ static Error *visit(PathWalk *walk, Node *node, const Path *path, size_t positio
 }
 
 Error *path_walk(PathWalk *walk, Node *root, const Path *path) {
-    return root ? visit(walk, root, path, 0) : NULL;
+    return root ? visit(walk, root, path, 0) : nullptr;
 }
 
 void path_find(Arena *arena, const Node *root, const Path *path, Vector *out_nodes) {
@@ -190,9 +190,9 @@ void path_find(Arena *arena, const Node *root, const Path *path, Vector *out_nod
 }
 
 Node *path_find_first(const Node *root, const Path *path) {
-    AUTO_VECTOR Vector found = {0};
-    path_find(NULL, root, path, &found);
-    return found.count > 0 ? found.items[0] : NULL;
+    AUTO_VECTOR Vector found = {};
+    path_find(nullptr, root, path, &found);
+    return found.count > 0 ? found.items[0] : nullptr;
 }
 
 Error *path_ensure(Arena *arena, Node *root, const Path *path, const Origin *writer,
@@ -201,5 +201,5 @@ Error *path_ensure(Arena *arena, Node *root, const Path *path, const Origin *wri
         .arena = arena, .writer = writer, .create = true, .strict = true, .found = *out_nodes};
     TRY(path_walk(&walk, root, path));
     *out_nodes = walk.found;
-    return NULL;
+    return nullptr;
 }

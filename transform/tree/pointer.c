@@ -24,7 +24,7 @@ Path pointer_as_path(Arena *arena, const char *pointer) {
         path.steps[path.count++] = (PathStep){
             .kind = is_number ? PATH_INDEX : PATH_KEY,
             .key = key,
-            .index = strtoul(key, NULL, 10),
+            .index = strtoul(key, nullptr, 10),
             .spelling = key,
             .spelling_steps = 1,
         };

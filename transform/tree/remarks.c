@@ -177,9 +177,9 @@ static void find_between(Finder *finder, yaml_mark_t key_start, const yaml_token
 }
 
 static void scan(Finder *finder, yaml_parser_t *parser) {
-    size_t indents[YAML_DEPTH_LIMIT + 1] = {0};
+    size_t indents[YAML_DEPTH_LIMIT + 1] = {};
     size_t depth = 0;
-    yaml_mark_t key_start = {0};
+    yaml_mark_t key_start = {};
     yaml_token_t token;
     while (depth < YAML_DEPTH_LIMIT && parser->flow_level <= YAML_DEPTH_LIMIT &&
            yaml_parser_scan(parser, &token) && token.type != YAML_NO_TOKEN) {
@@ -203,7 +203,7 @@ Remarks remarks_find(Arena *arena, const char *text, size_t length) {
     if (!memchr(text, '#', length))
         return remarks;
     Finder finder = {.remarks = &remarks, .before.type = YAML_STREAM_START_TOKEN};
-    for (const char *line = text; line; line = *line ? line + 1 : NULL) {
+    for (const char *line = text; line; line = *line ? line + 1 : nullptr) {
         vector_push(arena, &finder.lines, line);
         line = strchrnul(line, '\n');
     }
@@ -251,6 +251,6 @@ void remarks_close_block(Remarks *remarks, size_t column, yaml_mark_t mark) {
 
 Comments remarks_take(Remarks *remarks) {
     Comments taken = remarks->waiting;
-    remarks->waiting = (Comments){0};
+    remarks->waiting = (Comments){};
     return taken;
 }

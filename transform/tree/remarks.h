@@ -6,7 +6,7 @@
 
 #include "transform/base/vector.h"
 
-/* Each is NULL, or lines without their indentation. */
+/* Each is nullptr, or lines without their indentation. */
 typedef struct {
     const char *above;
     const char *beside;

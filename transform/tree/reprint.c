@@ -9,14 +9,14 @@
 
 /* Gives `string` the only item of the list in `printed`. Returns false if that is not YAML. */
 static bool read_back(Arena *arena, Node *string, const Buffer *printed) {
-    AUTO_ARENA Arena scratch = {0};
-    Node *list = NULL;
+    AUTO_ARENA Arena scratch = {};
+    Node *list = nullptr;
     AUTO_ERROR Error *error =
-        yaml_parse_one(&scratch, NULL, printed->data, printed->length, 0, &list);
+        yaml_parse_one(&scratch, nullptr, printed->data, printed->length, 0, &list);
     if (error)
         return false;
     const Node *read = node_at(list, 0);
-    node_set_scalar(arena, string, NODE_STRING, read->text, read->length, NULL);
+    node_set_scalar(arena, string, NODE_STRING, read->text, read->length, nullptr);
     return true;
 }
 
@@ -25,14 +25,14 @@ Error *reprint_as_yaml(Arena *arena, Node *string) {
     bool may_change = is_folded || *string->text == '\t' ||
                       ((string->style & STYLE_BLOCK) && strstr(string->text, NEXT_LINE));
     if (!may_change || !block_scalar_applies(string))
-        return NULL;
-    AUTO_BUFFER Buffer printed = {0};
+        return nullptr;
+    AUTO_BUFFER Buffer printed = {};
     buffer_append_text(&printed, "- ");
     block_scalar_write_header(&printed, string);
     buffer_append_char(&printed, '\n');
     block_scalar_write_lines(&printed, string, 2);
     if (read_back(arena, string, &printed))
-        return NULL;
+        return nullptr;
     return error_hint(error_at(&string->origin, "a block of text cannot start with a tab"),
                       "kustomize refuses it too. Start it with an empty line, or with spaces.");
 }
@@ -59,11 +59,11 @@ Error *reprint_as_json(Arena *arena, Node *node) {
     if (node->key && has_bare_control(node->key, strlen(node->key)))
         return has_control(node);
     if (node->kind != NODE_STRING || !has_bare_control(node->text, node->length))
-        return NULL;
-    AUTO_BUFFER Buffer printed = {0};
+        return nullptr;
+    AUTO_BUFFER Buffer printed = {};
     buffer_append_text(&printed, "- ");
     json_write(&printed, node, JSON_ESCAPE_HTML);
-    return read_back(arena, node, &printed) ? NULL : has_control(node);
+    return read_back(arena, node, &printed) ? nullptr : has_control(node);
 }
 
 Error *reprint_all_as_json(Arena *arena, Node *node) {

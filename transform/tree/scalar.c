@@ -38,7 +38,7 @@ static bool parse_integer(const char *text, Number *number) {
     }
     if (!*text || text[strspn(text, "0123456789abcdefABCDEF")])
         return false;
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     number->magnitude = strtoull(text, &end, base);
     uint64_t largest = has_sign ? (uint64_t)INT64_MAX + number->negative : UINT64_MAX;
@@ -48,7 +48,7 @@ static bool parse_integer(const char *text, Number *number) {
 static bool parse_float(const char *text, Number *number) {
     if (text[strspn(text, "0123456789+-.eE")])
         return false;
-    char *end = NULL;
+    char *end = nullptr;
     number->real = strtod(text, &end);
     return end != text && !*end && isfinite(number->real);
 }
@@ -119,9 +119,9 @@ static void format_shortest(double real, int lowest_exponent, int highest_expone
     int decimals = -1;
     do
         snprintf(out, SCALAR_TEXT_SIZE, "%.*e", ++decimals, real);
-    while (strtod(out, NULL) != real);
+    while (strtod(out, nullptr) != real);
     char *mark = strchr(out, 'e');
-    int exponent = (int)strtol(mark + 1, NULL, 10);
+    int exponent = (int)strtol(mark + 1, nullptr, 10);
     if (exponent < lowest_exponent || exponent > highest_exponent)
         return;
     if (decimals > exponent) {
@@ -153,7 +153,7 @@ NodeKind scalar_number_to_json(const char *text, char out[SCALAR_TEXT_SIZE]) {
 }
 
 void scalar_float_to_yaml(const char *text, char out[SCALAR_TEXT_SIZE]) {
-    double real = strtod(text, NULL);
+    double real = strtod(text, nullptr);
     if (isfinite(real))
         format_shortest(real, -4, 5, out);
     else
@@ -165,13 +165,13 @@ static bool read_part(const char **at, const char *separators, int largest, int 
     size_t length = **at && strchr(separators, **at) ? strspn(*at + 1, digits) : 0;
     if (length < 1 || length > 2)
         return false;
-    *out_value = (int)strtol(*at + 1, NULL, 10);
+    *out_value = (int)strtol(*at + 1, nullptr, 10);
     *at += 1 + length;
     return *out_value <= largest;
 }
 
 static bool read_date(const char **at, struct tm *time) {
-    int year = (int)strtol(*at, NULL, 10);
+    int year = (int)strtol(*at, nullptr, 10);
     int month = 0;
     int day = 0;
     *at += strlen("2006");
@@ -261,16 +261,16 @@ static const char *const tags[] = {[NODE_NULL] = SCALAR_TAG("null"),
 const char *scalar_tag(const Node *node) {
     if (node->kind != NODE_STRING)
         return tags[node->kind];
-    return node->style & STYLE_TIMESTAMP ? SCALAR_TAG("timestamp") : NULL;
+    return node->style & STYLE_TIMESTAMP ? SCALAR_TAG("timestamp") : nullptr;
 }
 
 Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag) {
     if (text_equal(tag, SCALAR_TAG("binary"))) {
-        AUTO_BUFFER Buffer bytes = {0};
+        AUTO_BUFFER Buffer bytes = {};
         if (!base64_decode(&bytes, node->text, node->length))
             return error_at(&node->origin, "the !!binary value is not base64");
-        node_set_scalar(arena, node, NODE_STRING, bytes.data, bytes.length, NULL);
-        return NULL;
+        node_set_scalar(arena, node, NODE_STRING, bytes.data, bytes.length, nullptr);
+        return nullptr;
     }
     for (int kind = NODE_NULL; kind < NODE_STRING; kind++) {
         if (text_equal(tag, tags[kind])) {
@@ -280,5 +280,5 @@ Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag) {
     }
     if (text_equal(tag, SCALAR_TAG("timestamp")))
         node->style = STYLE_TIMESTAMP;
-    return NULL;
+    return nullptr;
 }

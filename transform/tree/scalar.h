@@ -42,7 +42,7 @@ bool scalar_timestamp(const char *text, char out[SCALAR_TEXT_SIZE]);
 bool scalar_needs_quotes(const char *text);
 /* Whether a writer would leave a string without quotes of any kind. */
 bool scalar_can_be_plain(const char *text, size_t length);
-/* The tag of a scalar's kind, or NULL for a string that is not a date. */
+/* The tag of a scalar's kind, or nullptr for a string that is not a date. */
 const char *scalar_tag(const Node *node);
 /* Gives a string the kind that its tag, such as !!int, asks for. Other tags are ignored. */
-MUST_CHECK Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag);
+[[nodiscard]] Error *scalar_apply_tag(Arena *arena, Node *node, const char *tag);

@@ -25,15 +25,15 @@ enum {
  * Aliases and "<<" are expanded. Scalars are in JSON's form, unless YAML_AS_WRITTEN is given.
  * Origins name `file`, which is borrowed, and the step "resources". A map's value is located
  * at its key. Errors start with file, line and column, and quote no value. */
-MUST_CHECK Error *yaml_parse(Arena *arena, const char *file, const char *text, size_t length,
-                             unsigned flags, Vector *out_documents);
+[[nodiscard]] Error *yaml_parse(Arena *arena, const char *file, const char *text, size_t length,
+                                unsigned flags, Vector *out_documents);
 /* For a text of one document. An empty text gives a null node. */
-MUST_CHECK Error *yaml_parse_one(Arena *arena, const char *file, const char *text, size_t length,
-                                 unsigned flags, Node **out_root);
+[[nodiscard]] Error *yaml_parse_one(Arena *arena, const char *file, const char *text, size_t length,
+                                    unsigned flags, Node **out_root);
 /* For YAML inside a string of another file: origins take the file and step of `start`,
  * and count their lines from its line. */
-MUST_CHECK Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t length,
-                                unsigned flags, Vector *out_documents);
+[[nodiscard]] Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text,
+                                   size_t length, unsigned flags, Vector *out_documents);
 
 /* kustomize converts by printing and reading again, which changes or refuses a few strings. */
 typedef enum {
@@ -44,7 +44,7 @@ typedef enum {
 
 /* Brings a tree read with YAML_AS_WRITTEN into JSON's form, in place: 0x1F becomes 31, and an
  * unquoted date a full timestamp. Refuses what JSON cannot hold. */
-MUST_CHECK Error *yaml_resolve(Arena *arena, Node *node, ResolveWay way);
+[[nodiscard]] Error *yaml_resolve(Arena *arena, Node *node, ResolveWay way);
 
 enum {
     YAML_KEEP_ORDER = 1 << 0, /* Keys in the tree's order. The default is kustomize's. */

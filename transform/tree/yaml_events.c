@@ -16,7 +16,7 @@ Error *yaml_events_check(const Origin *start, const char *text, size_t length) {
         if (starts_line && end - at > 4 && !memcmp(at, "%TAG", 4) && ++count > DIRECTIVE_LIMIT)
             return error_at(start, "more than %d %%TAG directives", DIRECTIVE_LIMIT);
     }
-    return NULL;
+    return nullptr;
 }
 
 void yaml_events_open(YamlEvents *events, const Origin *start, const char *text, size_t length) {
@@ -50,7 +50,7 @@ static Error *syntax_error(const YamlEvents *events) {
 
 Error *yaml_events_next(YamlEvents *events) {
     yaml_event_delete(&events->event);
-    return yaml_parser_parse(&events->parser, &events->event) ? NULL : syntax_error(events);
+    return yaml_parser_parse(&events->parser, &events->event) ? nullptr : syntax_error(events);
 }
 
 Error *yaml_events_too_deep(const Node *node) {

@@ -13,11 +13,11 @@ typedef struct {
 } YamlEvents;
 
 /* Refuses a text over which libyaml would take quadratic time. */
-MUST_CHECK Error *yaml_events_check(const Origin *start, const char *text, size_t length);
+[[nodiscard]] Error *yaml_events_check(const Origin *start, const char *text, size_t length);
 /* `events` must be zeroed. The text is borrowed. */
 void yaml_events_open(YamlEvents *events, const Origin *start, const char *text, size_t length);
 void yaml_events_close(YamlEvents *events);
-MUST_CHECK Error *yaml_events_next(YamlEvents *events);
+[[nodiscard]] Error *yaml_events_next(YamlEvents *events);
 Error *yaml_events_too_deep(const Node *node);
 
 /* These three run for every node. */

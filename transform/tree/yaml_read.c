@@ -19,7 +19,7 @@ typedef struct {
 } Extent;
 
 typedef struct {
-    Node *node; /* NULL while the anchored value is still being read. */
+    Node *node; /* nullptr while the anchored value is still being read. */
     Extent extent;
 } Anchor;
 
@@ -64,7 +64,7 @@ static Error *check_dialect(Reader *reader, const Node *node) {
         return error_at(&node->origin,
                         "invalid YAML: text with \"?\" needs quotes inside brackets");
     if (!reader->rest || style != YAML_DOUBLE_QUOTED_SCALAR_STYLE)
-        return NULL;
+        return nullptr;
     const char *end = (const char *)reader->events.parser.input.string.end;
     reader->rest += dialect_offset(
         reader->rest, (size_t)(end - reader->rest), event->start_mark.line - reader->rest_mark.line,
@@ -73,7 +73,7 @@ static Error *check_dialect(Reader *reader, const Node *node) {
     reader->rest_mark = event->start_mark;
     if (dialect_escapes_slash(reader->rest, (size_t)(end - reader->rest)))
         return error_at(&node->origin, "invalid YAML: write \"/\" without a backslash");
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_scalar(Reader *reader, Node *node) {
@@ -84,7 +84,7 @@ static Error *read_scalar(Reader *reader, Node *node) {
         type_plain_scalar(reader, node);
     if (reader->flags & YAML_AS_WRITTEN)
         TRY(check_dialect(reader, node));
-    return tag ? scalar_apply_tag(reader->arena, node, tag) : NULL;
+    return tag ? scalar_apply_tag(reader->arena, node, tag) : nullptr;
 }
 
 static void defer(Reader *reader, Expansion expansion) {
@@ -102,14 +102,14 @@ static Error *find_anchor(const Reader *reader, const Origin *origin, Anchor *ou
     if (!anchor->node)
         return error_at(origin, "the alias refers to the value that contains it");
     *out_anchor = *anchor;
-    return NULL;
+    return nullptr;
 }
 
 static Anchor *open_anchor(Reader *reader) {
     /* Scalars, lists and maps all keep their anchor first. */
     const char *name = (const char *)reader->events.event.data.scalar.anchor;
     if (!name)
-        return NULL;
+        return nullptr;
     Anchor *anchor = ARENA_NEW(reader->arena, Anchor);
     map_put(reader->arena, &reader->anchors, arena_strdup(reader->arena, name), anchor);
     return anchor;
@@ -118,19 +118,19 @@ static Anchor *open_anchor(Reader *reader) {
 static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent);
 
 static Error *read_child(Reader *reader, Node *child, int depth, Extent *parent) {
-    Extent extent = {0};
+    Extent extent = {};
     TRY(read_value(reader, child, depth + 1, &extent));
     parent->bytes += extent.bytes;
     if (parent->height <= extent.height)
         parent->height = extent.height + 1;
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_list(Reader *reader, Node *list, int depth, Extent *extent) {
     for (;;) {
         TRY(advance(reader));
         if (reader->events.event.type == YAML_SEQUENCE_END_EVENT)
-            return NULL;
+            return nullptr;
         Node *item = ARENA_NEW(reader->arena, Node);
         item->origin = locate_event(reader);
         TRY(read_child(reader, item, depth, extent));
@@ -159,7 +159,7 @@ static Error *read_key(Reader *reader, Node *key) {
                           "A value that starts with \"{{\" needs quotes.");
     if (strlen(key->text) != key->length)
         return error_at(&key->origin, "a key cannot hold a NUL character");
-    return NULL;
+    return nullptr;
 }
 
 static Error *repeated_key(const Node *first, const Node *second) {
@@ -174,7 +174,7 @@ static Error *join_annotations(Reader *reader, Node *first, const Node *second, 
         return repeated_key(first, second);
     bool stays_repeated = !is_at_top || (node_count(first) > 0 && node_count(second) > 0);
     if (!node_is_map(first))
-        node_assign(reader->arena, first, node_new(reader->arena, NODE_MAP, NULL), NULL);
+        node_assign(reader->arena, first, node_new(reader->arena, NODE_MAP, nullptr), nullptr);
     if (stays_repeated) {
         first->style |= STYLE_REPEATED_KEY;
         node_record_writer(reader->arena, first, &second->origin);
@@ -182,7 +182,7 @@ static Error *join_annotations(Reader *reader, Node *first, const Node *second, 
     NODE_EACH (pair, second)
         if (!node_find(first, pair->key))
             node_add(reader->arena, first, node_clone(reader->arena, pair));
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_entry(Reader *reader, Node *map, int depth, Node *value) {
@@ -194,19 +194,19 @@ static Error *add_entry(Reader *reader, Node *map, int depth, Node *value) {
             return join_annotations(reader, first, value, depth == 1);
         /* kustomize sees the first of a repeated key, but the last among annotations. */
         if (text_equal(map->key, "annotations") && node_is_scalar(value) && node_is_scalar(first))
-            node_assign(reader->arena, first, value, NULL);
+            node_assign(reader->arena, first, value, nullptr);
         first->style |= STYLE_REPEATED_KEY;
         node_record_writer(reader->arena, first, &value->origin);
-        return NULL;
+        return nullptr;
     } else if (first) {
         return repeated_key(first, value);
     }
     node_add(reader->arena, map, value);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, Node **merged) {
-    Node key = {0};
+    Node key = {};
     TRY(read_key(reader, &key));
     TRY(advance(reader));
     Node *value = ARENA_NEW(reader->arena, Node);
@@ -216,12 +216,12 @@ static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, N
     TRY(read_child(reader, value, depth, extent));
     bool is_merge = key.length == 2 && text_equal(key.text, "<<");
     if (is_merge && key.style && (reader->flags & YAML_AS_WRITTEN))
-        return NULL; /* kustomize drops it with the real ones. */
+        return nullptr; /* kustomize drops it with the real ones. */
     if (is_merge && !key.style) {
         if (*merged)
             return error_at(&key.origin, "the key \"<<\" is repeated; give it a list instead");
         *merged = value;
-        return NULL;
+        return nullptr;
     }
     if ((reader->flags & YAML_AS_WRITTEN) &&
         (key.kind != NODE_STRING || key.style == STYLE_TIMESTAMP))
@@ -230,7 +230,7 @@ static Error *read_entry(Reader *reader, Node *map, int depth, Extent *extent, N
 }
 
 static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
-    Node *merged = NULL;
+    Node *merged = nullptr;
     for (;;) {
         TRY(advance(reader));
         if (reader->events.event.type == YAML_MAPPING_END_EVENT)
@@ -239,7 +239,7 @@ static Error *read_map(Reader *reader, Node *map, int depth, Extent *extent) {
     }
     if (merged)
         defer(reader, (Expansion){.node = map, .source = merged, .is_merge = true});
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_collection(Reader *reader, Node *node, int depth, Extent *extent) {
@@ -249,18 +249,18 @@ static Error *read_collection(Reader *reader, Node *node, int depth, Extent *ext
     reader->flow_depth += is_flow;
     TRY((node->kind == NODE_MAP ? read_map : read_list)(reader, node, depth, extent));
     reader->flow_depth -= is_flow;
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_alias(Reader *reader, Node *node, int depth, Extent *extent) {
-    Anchor anchor = {0};
+    Anchor anchor = {};
     TRY(find_anchor(reader, &node->origin, &anchor));
     *extent = anchor.extent;
     if (depth + extent->height > YAML_DEPTH_LIMIT)
         return yaml_events_too_deep(node);
     node->kind = NODE_MAP;
     defer(reader, (Expansion){.node = node, .source = anchor.node});
-    return NULL;
+    return nullptr;
 }
 
 /* Fills in `node`, which has `depth` ancestors, from the current event on. */
@@ -279,17 +279,17 @@ static Error *read_value(Reader *reader, Node *node, int depth, Extent *extent) 
     }
     if (anchor)
         *anchor = (Anchor){node, *extent};
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_document(Reader *reader, Vector *out_documents) {
-    reader->anchors = (Map){0};
-    reader->expansions = (Vector){0};
+    reader->anchors = (Map){};
+    reader->expansions = (Vector){};
     TRY(advance(reader));
     size_t start = reader->events.event.start_mark.index;
     Node *root = ARENA_NEW(reader->arena, Node);
     root->origin = locate_event(reader);
-    Extent extent = {0};
+    Extent extent = {};
     TRY(read_value(reader, root, 0, &extent));
     double written = (double)(reader->events.event.end_mark.index - start);
     if (extent.bytes > EXPANSION_ALLOWANCE && extent.bytes > written * EXPANSION_FACTOR)
@@ -319,15 +319,15 @@ static Error *read_stream(Reader *reader, const char *text, size_t length, Vecto
         if (reader->flags & YAML_FIRST_DOCUMENT)
             break;
     } while (reader->events.event.type != YAML_STREAM_END_EVENT);
-    return NULL;
+    return nullptr;
 }
 
 Error *yaml_parse_at(Arena *arena, const Origin *start, const char *text, size_t length,
                      unsigned flags, Vector *out_documents) {
     if (length == 0)
-        return NULL;
+        return nullptr;
     TRY(yaml_events_check(start, text, length));
-    AUTO_BUFFER Buffer mended = {0};
+    AUTO_BUFFER Buffer mended = {};
     size_t count = out_documents->count;
     for (size_t spent = 0;; spent += length, text = mended.data, length = mended.length) {
         CLEANUP(close_reader) Reader reader = {.arena = arena, .flags = flags};
@@ -353,12 +353,12 @@ Error *yaml_parse(Arena *arena, const char *file, const char *text, size_t lengt
 
 Error *yaml_parse_one(Arena *arena, const char *file, const char *text, size_t length,
                       unsigned flags, Node **out_root) {
-    Vector documents = {0};
+    Vector documents = {};
     TRY(yaml_parse(arena, file, text, length, flags, &documents));
     if (documents.count > 1)
         return error_at(&((Node *)documents.items[1])->origin, "only one document is expected");
     *out_root = documents.count > 0
                     ? documents.items[0]
                     : node_new(arena, NODE_NULL, &(Origin){.file = file, .line = 1, .column = 1});
-    return NULL;
+    return nullptr;
 }

@@ -7,7 +7,7 @@
 
 static void respell(Arena *arena, Node *node, NodeKind kind, const char *text) {
     if (node->kind != kind || strcmp(node->text, text) != 0)
-        node_set_scalar(arena, node, kind, text, strlen(text), NULL);
+        node_set_scalar(arena, node, kind, text, strlen(text), nullptr);
 }
 
 static const char *name_of(const Node *node) {
@@ -18,7 +18,7 @@ static const char *name_of(const Node *node) {
 static Error *check_fits(const Node *node, NodeKind actual) {
     NodeKind declared = node->kind;
     if (declared == actual || (declared == NODE_FLOAT && actual == NODE_INT))
-        return NULL;
+        return nullptr;
     const char *wanted = declared == NODE_NULL   ? "null"
                          : declared == NODE_BOOL ? "a boolean"
                          : declared == NODE_INT  ? "an integer"
@@ -29,14 +29,14 @@ static Error *check_fits(const Node *node, NodeKind actual) {
 static Error *resolve_number(Arena *arena, Node *node) {
     const char *text = node->text;
     if (node->kind == NODE_INT && text[0] > '0' && !text[strspn(text, "0123456789")])
-        return NULL;
+        return nullptr;
     char number[SCALAR_TEXT_SIZE];
     NodeKind kind = scalar_number_to_json(text, number);
     if (kind == NODE_NULL)
         return error_at(&node->origin, "%s is infinite or not a number, which JSON cannot hold",
                         name_of(node));
     respell(arena, node, kind, number);
-    return NULL;
+    return nullptr;
 }
 
 static Error *resolve_scalar(Arena *arena, Node *node, bool in_flow) {
@@ -50,7 +50,7 @@ static Error *resolve_scalar(Arena *arena, Node *node, bool in_flow) {
             error_at(&node->origin, "%s must be a date, and its value is not", name_of(node)),
             "Put the date that it replaces in quotes.");
     if (node->kind == NODE_STRING && (quoted || !untyped))
-        return NULL;
+        return nullptr;
     NodeKind kind = scalar_kind(node->text, false);
     if (!untyped)
         TRY(check_fits(node, kind));
@@ -63,14 +63,14 @@ static Error *resolve_scalar(Arena *arena, Node *node, bool in_flow) {
         return resolve_number(arena, node);
     else if (untyped && scalar_timestamp(node->text, timestamp))
         respell(arena, node, NODE_STRING, timestamp);
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_key(const Node *node) {
     if (node->style & STYLE_REPEATED_KEY)
         return error_at(&node->origin, "the key \"%s\" is repeated", node->key);
     if (!(node->style & STYLE_ODD_KEY) || !node->parent->parent)
-        return NULL;
+        return nullptr;
     return error_hint(error_at(&node->origin, "the key %s is not a string", node->key), "%s",
                       *node->key == '<' ? "YAML keeps it for merges. Choose another."
                                         : "Put it in quotes.");
@@ -88,7 +88,7 @@ static Error *resolve(Arena *arena, Node *node, ResolveWay way, bool in_flow) {
     NODE_EACH (child, node)
         TRY(resolve(arena, child, way, in_flow || (node->style & STYLE_FLOW)));
     node->style = 0;
-    return NULL;
+    return nullptr;
 }
 
 Error *yaml_resolve(Arena *arena, Node *node, ResolveWay way) {

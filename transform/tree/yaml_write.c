@@ -25,8 +25,8 @@ typedef struct {
 static bool starts_with_letter(const char *text) {
     if ((uint8_t)*text < 0x80)
         return isalpha(*text);
-    AUTO_ARENA Arena arena = {0};
-    Regex *letter = NULL;
+    AUTO_ARENA Arena arena = {};
+    Regex *letter = nullptr;
     AUTO_ERROR Error *error = regex_compile(&arena, "^\\p{L}", 0, &letter);
     return !error && regex_matches(letter, text);
 }
@@ -101,7 +101,7 @@ static void append_escape(Buffer *out, uint32_t character) {
 /* Go escapes every character of a text that starts with a byte-order mark. libyaml has no such
  * style, so it gets the quoted text as a plain word, with a shield that is removed afterwards. */
 static void write_all_escaped(Writer *writer, const char *text, size_t length) {
-    AUTO_BUFFER Buffer word = {0};
+    AUTO_BUFFER Buffer word = {};
     buffer_append_text(&word, SHIELD "\"");
     for (size_t at = 0; at < length;) {
         uint32_t character = 0;
@@ -131,11 +131,11 @@ static void write_text(Writer *writer, const char *text, size_t length, yaml_sca
         return;
     }
     yaml_event_t event;
-    if (!yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, (int)length,
-                                      true, true, style)) {
-        AUTO_BUFFER Buffer valid = {0};
+    if (!yaml_scalar_event_initialize(&event, nullptr, nullptr, (const yaml_char_t *)text,
+                                      (int)length, true, true, style)) {
+        AUTO_BUFFER Buffer valid = {};
         replace_invalid_bytes(&valid, text, length);
-        if (!yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)valid.data,
+        if (!yaml_scalar_event_initialize(&event, nullptr, nullptr, (const yaml_char_t *)valid.data,
                                           (int)valid.length, true, true, style))
             out_of_memory();
     }
@@ -154,7 +154,7 @@ static void write_string(Writer *writer, const char *text, size_t length) {
 static bool reads_as_another_type(const char *text) {
     Node plain = {.text = text};
     scalar_type_as_written(&plain, false);
-    return scalar_tag(&plain) != NULL;
+    return scalar_tag(&plain) != nullptr;
 }
 
 static void write_as_written(Writer *writer, const Node *node) {
@@ -178,9 +178,9 @@ static bool is_flow(const Writer *writer, const Node *node) {
 static void write_value(Writer *writer, const Node *node);
 
 static void write_map(Writer *writer, const Node *map) {
-    AUTO_VECTOR Vector children = {0};
+    AUTO_VECTOR Vector children = {};
     NODE_EACH (child, map)
-        vector_push(NULL, &children, child);
+        vector_push(nullptr, &children, child);
     if (!(writer->flags & YAML_KEEP_ORDER))
         vector_sort(&children, compare_keys);
     emit(writer, &(yaml_event_t){.type = YAML_MAPPING_START_EVENT,

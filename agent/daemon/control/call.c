@@ -38,7 +38,7 @@ const char *call_text(const Call *call, const char *key) {
 static void cancel_job(Call *call) {
     if (call->job)
         call->cancel(TAKE(call->job));
-    call->conclude = NULL;
+    call->conclude = nullptr;
     timer_stop(&call->election_timer);
 }
 
@@ -50,8 +50,8 @@ static Error *ledger_fault(const Daemon *daemon) {
 static void send_answer(Call *call, Error *error, const Node *result) {
     cancel_job(call);
     call->is_answered = true;
-    AUTO_ARENA Arena arena = {0};
-    Node *line = node_new(&arena, NODE_MAP, NULL);
+    AUTO_ARENA Arena arena = {};
+    Node *line = node_new(&arena, NODE_MAP, nullptr);
     if (error) {
         node_put_string(&arena, line, "error", error->message);
         node_put_bool(&arena, line, "usage", error->kind == ERROR_USAGE);
@@ -70,21 +70,22 @@ void call_answer(Call *call, Error *error, const Node *result) {
 
 static void answer_ping(Call *call) {
     const Daemon *daemon = call->daemon;
-    Node *result = node_new(&call->arena, NODE_MAP, NULL);
-    node_put_string(&call->arena, result, "fault", daemon->fault ? daemon->fault->message : NULL);
+    Node *result = node_new(&call->arena, NODE_MAP, nullptr);
+    node_put_string(&call->arena, result, "fault",
+                    daemon->fault ? daemon->fault->message : nullptr);
     DAEMON_NOTIFY(daemon, describe, &call->arena, result);
-    send_answer(call, NULL, result);
+    send_answer(call, nullptr, result);
 }
 
 static Error *resolve_app(Call *call, const VerbRow *verb) {
     call->app = call_text(call, "app");
     if (!call->app)
-        return verb->needs_app ? error_new(ERROR_USAGE, "%s needs an app", verb->name) : NULL;
+        return verb->needs_app ? error_new(ERROR_USAGE, "%s needs an app", verb->name) : nullptr;
     if (!daemon_app(call->daemon, call->app))
         TRY(store_resolve_app(call->daemon->store, &call->arena, call->app, &call->app));
     if (!daemon_app(call->daemon, call->app))
         return error_new(ERROR_USAGE, "there is no app \"%s\"", call->app);
-    return NULL;
+    return nullptr;
 }
 
 /* Nobody else is known to lead, as just after a start. */
@@ -100,7 +101,7 @@ static Error *await_election(Call *call) {
         return error_hint(error_new(ERROR_INVALID, "this syncd is a standby"),
                           "Run the command on the leader, which `syncctl status` names.");
     timer_start(&call->election_timer, ELECTION_WAIT, run_request, call);
-    return NULL;
+    return nullptr;
 }
 
 static Error *run_verb(Call *call, const VerbRow *verb) {
@@ -111,14 +112,14 @@ static Error *run_verb(Call *call, const VerbRow *verb) {
     TRY(resolve_app(call, verb));
     TRY(verb->run(call));
     daemon_review(call->daemon);
-    return NULL;
+    return nullptr;
 }
 
 static const VerbRow *verb_named(const char *name) {
     for (size_t i = 0; i < ARRAY_LENGTH(verb_rows); i++)
         if (text_equal(verb_rows[i].name, name))
             return &verb_rows[i];
-    return NULL;
+    return nullptr;
 }
 
 static void run_request(void *context) {
@@ -130,7 +131,7 @@ static void run_request(void *context) {
              : error_new(ERROR_USAGE,
                          "this syncd has no request \"%s\"; after an upgrade, restart it", name);
     if (error)
-        send_answer(call, error, NULL);
+        send_answer(call, error, nullptr);
 }
 
 static Error *refusal_of_stranger(void) {
@@ -139,15 +140,15 @@ static Error *refusal_of_stranger(void) {
 }
 
 void call_begin(Call *call, const char *text, size_t length, bool may_change) {
-    Node *request = NULL;
+    Node *request = nullptr;
     Error *error = error_wrap(json_parse(&call->arena, text, length, &request), "the request");
     call->request = request;
     if (error)
-        send_answer(call, error, NULL);
+        send_answer(call, error, nullptr);
     else if (text_equal(NODE_TEXT(request, "verb"), "ping"))
         answer_ping(call);
     else if (!may_change)
-        send_answer(call, refusal_of_stranger(), NULL);
+        send_answer(call, refusal_of_stranger(), nullptr);
     else
         run_request(call);
 }
@@ -159,15 +160,15 @@ void call_clear(Call *call) {
 }
 
 bool call_concerns(const Call *call, const App *app) {
-    const App *own = call->app ? daemon_app(call->daemon, call->app) : NULL;
+    const App *own = call->app ? daemon_app(call->daemon, call->app) : nullptr;
     return !call->app || own == app || (own && app_is_within(app, own));
 }
 
 void call_note_progress(Call *call, const App *app, const char *text) {
     if (!call->conclude || call->is_impatient || !call_concerns(call, app))
         return;
-    AUTO_ARENA Arena arena = {0};
-    Node *line = node_new(&arena, NODE_MAP, NULL);
+    AUTO_ARENA Arena arena = {};
+    Node *line = node_new(&arena, NODE_MAP, nullptr);
     node_put_string(&arena, line, "app", app->record.name);
     node_put_string(&arena, line, "progress", text);
     call->line.progress(call->line.context, line);
@@ -179,7 +180,7 @@ void call_note_review(Call *call) {
     VECTOR_EACH (const App, app, &call->daemon->apps)
         if (!call->is_impatient && call_concerns(call, app) && !app_is_at_rest(app))
             return;
-    Node *result = NULL;
+    Node *result = nullptr;
     Error *error = call->conclude(call, &result);
     call_answer(call, error, result);
 }

@@ -21,7 +21,7 @@ struct Call {
     Arena arena;
     const Node *request;
     int file;        /* One that came with the request, or -1. The call closes it. */
-    const char *app; /* The full name of the request's app; NULL: all. */
+    const char *app; /* The full name of the request's app; nullptr: all. */
     Node *memo;      /* For the verb's own use. */
     /* A verb that has not answered when it returns sets either `conclude` or the next two. */
     CallConclusion *conclude;
@@ -40,7 +40,7 @@ void call_clear(Call *call);
 
 /* Takes over `error`; `result` counts only without one. The ledger is committed first. */
 void call_answer(Call *call, Error *error, const Node *result);
-/* A field of the request, or NULL. */
+/* A field of the request, or nullptr. */
 const char *call_text(const Call *call, const char *key);
 /* Whether the app is the call's own, or one of its descendants. */
 bool call_concerns(const Call *call, const App *app);

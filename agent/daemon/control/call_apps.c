@@ -17,14 +17,14 @@ Error *call_sync(Call *call) {
         if (call->app ? app == app_of(call) : !app->record.parent)
             app_sync_now(app);
     call->conclude = conclude_with_status;
-    return NULL;
+    return nullptr;
 }
 
 Error *call_suspend(Call *call) {
     app_set_suspended(app_of(call), true);
     call->is_impatient = true;
     call->conclude = conclude_with_status;
-    return NULL;
+    return nullptr;
 }
 
 Error *call_resume(Call *call) {
@@ -34,7 +34,7 @@ Error *call_resume(Call *call) {
                          call->app);
     app_set_suspended(app, false);
     call->conclude = conclude_with_status;
-    return NULL;
+    return nullptr;
 }
 
 static Error *check_writable(const App *app) {
@@ -44,20 +44,20 @@ static Error *check_writable(const App *app) {
                           "`syncctl resume %s` ends that.", name);
     if (app->config && app->config->observe)
         return error_new(ERROR_INVALID, "%s has `mode: observe`, so nothing was done", name);
-    return NULL;
+    return nullptr;
 }
 
 static void pin_to(Call *call, const char *commit) {
-    app_pin(app_of(call), commit, NULL);
+    app_pin(app_of(call), commit, nullptr);
     call->conclude = conclude_with_status;
     daemon_review(call->daemon);
 }
 
 static void on_revision_found(void *context, Error *error, const char *commit) {
     Call *call = context;
-    call->job = NULL;
+    call->job = nullptr;
     if (error)
-        call_answer(call, error, NULL);
+        call_answer(call, error, nullptr);
     else
         pin_to(call, commit);
 }
@@ -76,7 +76,7 @@ Error *call_rollback(Call *call) {
     if (revision) {
         call->job = source_look_up(app->source, revision, on_revision_found, call);
         call->cancel = cancel_lookup;
-        return NULL;
+        return nullptr;
     }
     const char *previous = app_previous_revision(app, &call->arena);
     if (!previous)
@@ -84,7 +84,7 @@ Error *call_rollback(Call *call) {
             error_new(ERROR_INVALID, "%s has no earlier revision to go back to", call->app),
             "Name one: syncctl rollback %s REV", call->app);
     pin_to(call, previous);
-    return NULL;
+    return nullptr;
 }
 
 static void put_findings(Call *call, const char *key, FindingType type) {
@@ -99,31 +99,31 @@ static void put_findings(Call *call, const char *key, FindingType type) {
 static Error *conclude_prune(Call *call, Node **out_result) {
     put_findings(call, "remaining", FINDING_HELD_PRUNE);
     *out_result = call->memo;
-    return NULL;
+    return nullptr;
 }
 
 static Error *conclude_adopt(Call *call, Node **out_result) {
     put_findings(call, "remaining", FINDING_LEFTOVER);
     *out_result = call->memo;
-    return NULL;
+    return nullptr;
 }
 
 static Error *list_or_remove(Call *call, FindingType type, void (*remove)(App *app),
                              CallConclusion *conclude) {
     bool confirm = node_bool(node_find(call->request, "confirm"), false);
-    call->memo = node_new(&call->arena, NODE_MAP, NULL);
+    call->memo = node_new(&call->arena, NODE_MAP, nullptr);
     node_put_string(&call->arena, call->memo, "app", call->app);
     node_put_bool(&call->arena, call->memo, "confirmed", confirm);
     put_findings(call, "items", type);
     if (!confirm || node_count(node_find(call->memo, "items")) == 0) {
         put_findings(call, "remaining", type);
-        call_answer(call, NULL, call->memo);
-        return NULL;
+        call_answer(call, nullptr, call->memo);
+        return nullptr;
     }
     TRY(check_writable(app_of(call)));
     remove(app_of(call));
     call->conclude = conclude;
-    return NULL;
+    return nullptr;
 }
 
 Error *call_prune(Call *call) {

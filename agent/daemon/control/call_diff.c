@@ -4,7 +4,7 @@
 
 static void on_diff(void *context, Error *error, Node *document) {
     Call *call = context;
-    call->job = NULL;
+    call->job = nullptr;
     call_answer(call, error, document);
 }
 
@@ -16,5 +16,5 @@ Error *call_diff(Call *call) {
     const DiffOrder order = {call->app, call_text(call, "revision"), call_text(call, "local")};
     call->job = diff_start(call->daemon, &order, on_diff, call);
     call->cancel = cancel_diff;
-    return NULL;
+    return nullptr;
 }

@@ -13,7 +13,7 @@ static void add_claim(void *context, const char *name, const ObjectRecord *recor
     Search *search = context;
     Arena *arena = &search->call->arena;
     const App *app = daemon_app(search->call->daemon, name);
-    Claim *claim = app ? map_get(&app->claims, object_key(arena, &record->id)) : NULL;
+    Claim *claim = app ? map_get(&app->claims, object_key(arena, &record->id)) : nullptr;
     if (claim)
         vector_push(arena, &search->claims, claim);
 }
@@ -24,9 +24,9 @@ static Error *find_claims(Call *call, Vector *out_claims) {
     TRY(store_find_objects(call->daemon->store, NODE_TEXT(call->request, "object"),
                            call_text(call, "namespace"), call->app, add_claim, &search));
     *out_claims = search.claims;
-    call->memo = node_new(&call->arena, NODE_MAP, NULL);
+    call->memo = node_new(&call->arena, NODE_MAP, nullptr);
     node_put_list(&call->arena, call->memo, "holds");
-    return NULL;
+    return nullptr;
 }
 
 static void list_hold(Call *call, const Claim *claim, const Hold *hold) {
@@ -44,10 +44,10 @@ Error *call_hold(Call *call) {
         return error_new(ERROR_USAGE, "a hold needs an expiry, such as --for 2h");
     const HoldRecord record = {.path = NODE_TEXT(call->request, "path"),
                                .seconds = seconds,
-                               .until = time(NULL) + seconds};
-    Vector claims = {0};
+                               .until = time(nullptr) + seconds};
+    Vector claims = {};
     TRY(find_claims(call, &claims));
-    AUTO_ERROR Error *refusal = NULL;
+    AUTO_ERROR Error *refusal = nullptr;
     VECTOR_EACH (Claim, claim, &claims) {
         Error *error = holds_check_path(claim, record.path);
         if (error) {
@@ -58,18 +58,18 @@ Error *call_hold(Call *call) {
         }
     }
     bool is_held = node_count(node_find(call->memo, "holds")) > 0;
-    call_answer(call, is_held ? NULL : TAKE(refusal), call->memo);
-    return NULL;
+    call_answer(call, is_held ? nullptr : TAKE(refusal), call->memo);
+    return nullptr;
 }
 
 static Error *conclude_release(Call *call, Node **out_result) {
     *out_result = call->memo;
-    return NULL;
+    return nullptr;
 }
 
 Error *call_release(Call *call) {
     const char *path = call_text(call, "path");
-    Vector claims = {0};
+    Vector claims = {};
     TRY(find_claims(call, &claims));
     VECTOR_EACH (Claim, claim, &claims) {
         for (size_t i = claim->holds.count; i-- > 0;) {
@@ -84,6 +84,6 @@ Error *call_release(Call *call) {
         }
     }
     if (!call->conclude)
-        call_answer(call, NULL, call->memo);
-    return NULL;
+        call_answer(call, nullptr, call->memo);
+    return nullptr;
 }

@@ -26,7 +26,8 @@ static void cancel_search(void *job) {
 }
 
 static void fail(Search *search, Error *error) {
-    call_answer(search->call, error_wrap(error, "%s", (const char *)search->names.items[0]), NULL);
+    call_answer(search->call, error_wrap(error, "%s", (const char *)search->names.items[0]),
+                nullptr);
 }
 
 static Error *add_images(Search *search, const Rendering *rendering) {
@@ -36,18 +37,18 @@ static Error *add_images(Search *search, const Rendering *rendering) {
     node_put_string(arena, entry, "revision", search->commit);
     node_put_list(arena, entry, "images");
     VECTOR_EACH (const Manifest, manifest, &rendering->manifests) {
-        AUTO_ARENA Arena scratch = {0};
-        Node *object = NULL;
+        AUTO_ARENA Arena scratch = {};
+        Node *object = nullptr;
         TRY(manifest_tree(&scratch, manifest->body, manifest->origins, &object));
         image_list_add(arena, entry, object);
         image_list_add(arena, search->call->memo, object);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void on_rendered(void *context, Error *error, Rendering *rendering) {
     Search *search = context;
-    search->render = NULL;
+    search->render = nullptr;
     if (!error)
         error = add_images(search, rendering);
     rendering_free(&rendering);
@@ -61,7 +62,7 @@ static void on_rendered(void *context, Error *error, Rendering *rendering) {
 
 static void on_looked_up(void *context, Error *error, const char *commit) {
     Search *search = context;
-    search->lookup = NULL;
+    search->lookup = nullptr;
     if (error) {
         fail(search, error);
         return;
@@ -82,8 +83,8 @@ static bool takes_options(const App *app) {
 static void start_app(Search *search, App *app) {
     Call *call = search->call;
     bool is_steered = takes_options(app) || text_equal(call->app, app->record.name);
-    const char *revision = is_steered ? call_text(call, "revision") : NULL;
-    RenderOrder order = {.folder = is_steered ? call_text(call, "local") : NULL};
+    const char *revision = is_steered ? call_text(call, "revision") : nullptr;
+    RenderOrder order = {.folder = is_steered ? call_text(call, "local") : nullptr};
     search->source_name = arena_strdup(&call->arena, source_config(app->source)->name);
     if (!revision && !order.folder)
         order.commit =
@@ -111,12 +112,12 @@ static void advance(Search *search) {
         node_append_string(&call->arena, node_find(call->memo, "skipped"), name);
         vector_remove(&search->names, name);
     }
-    call_answer(call, NULL, call->memo);
+    call_answer(call, nullptr, call->memo);
 }
 
 Error *call_images(Call *call) {
     Arena *arena = &call->arena;
-    call->memo = node_new(arena, NODE_MAP, NULL);
+    call->memo = node_new(arena, NODE_MAP, nullptr);
     node_put_list(arena, call->memo, "images");
     node_put_list(arena, call->memo, "apps");
     node_put_list(arena, call->memo, "skipped");
@@ -128,5 +129,5 @@ Error *call_images(Call *call) {
     call->job = search;
     call->cancel = cancel_search;
     advance(search);
-    return NULL;
+    return nullptr;
 }

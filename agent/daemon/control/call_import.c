@@ -10,7 +10,7 @@ static bool takes_bundles(const GitSource *source) {
 static Error *choose_source(const Call *call, GitSource **out_source) {
     const Vector *sources = &call->daemon->sources;
     const char *name = call_text(call, "source");
-    AUTO_BUFFER Buffer names = {0};
+    AUTO_BUFFER Buffer names = {};
     size_t count = 0;
     VECTOR_EACH (GitSource, source, sources) {
         const char *own = source_config(source)->name;
@@ -21,7 +21,7 @@ static Error *choose_source(const Call *call, GitSource **out_source) {
         }
     }
     if (count == 1)
-        return NULL;
+        return nullptr;
     Error *error =
         name ? error_new(ERROR_USAGE, "there is no source \"%s\"", name)
              : error_new(ERROR_USAGE, "say which source the bundle is for, with --source");
@@ -30,14 +30,14 @@ static Error *choose_source(const Call *call, GitSource **out_source) {
 
 static Error *conclude(Call *call, Node **out_result) {
     *out_result = call->memo;
-    return NULL;
+    return nullptr;
 }
 
 static void on_imported(void *context, Error *error, const FetchResult *result, bool moved) {
     Call *call = context;
-    call->job = NULL;
+    call->job = nullptr;
     if (error) {
-        call_answer(call, error, NULL);
+        call_answer(call, error, nullptr);
         return;
     }
     Arena *arena = &call->arena;
@@ -58,12 +58,12 @@ static void cancel_import(void *job) {
 Error *call_import(Call *call) {
     if (call->file < 0)
         return error_new(ERROR_USAGE, "no file came with the request");
-    GitSource *source = NULL;
+    GitSource *source = nullptr;
     TRY(choose_source(call, &source));
-    call->memo = node_new(&call->arena, NODE_MAP, NULL);
+    call->memo = node_new(&call->arena, NODE_MAP, nullptr);
     node_put_string(&call->arena, call->memo, "source", source_config(source)->name);
     call->job =
         source_import(source, call->file, NODE_TEXT(call->request, "name"), on_imported, call);
     call->cancel = cancel_import;
-    return NULL;
+    return nullptr;
 }

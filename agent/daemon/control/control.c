@@ -116,7 +116,7 @@ static bool on_readable(Client *client, int socket) {
     return true;
 }
 
-static int on_client_event(UNUSED sd_event_source *source, int socket, uint32_t events,
+static int on_client_event([[maybe_unused]] sd_event_source *source, int socket, uint32_t events,
                            void *context) {
     Client *client = context;
     bool stays = client->has_asked ? !(events & (EPOLLHUP | EPOLLERR)) && on_writable(client)
@@ -135,7 +135,7 @@ static void add_client(Control *control, int socket, bool may_change) {
                  .line = {queue_progress, queue_line, client},
                  .file = -1},
     };
-    vector_push(NULL, &control->clients, client);
+    vector_push(nullptr, &control->clients, client);
     if (sd_event_add_io(event_loop(), &client->source, socket, EPOLLIN, on_client_event, client) <
         0) {
         close(socket);
@@ -164,10 +164,10 @@ static void resume_accepting(void *context) {
     sd_event_source_set_enabled(control->listener, SD_EVENT_ON);
 }
 
-static int on_connection(sd_event_source *source, int listener, UNUSED uint32_t events,
+static int on_connection(sd_event_source *source, int listener, [[maybe_unused]] uint32_t events,
                          void *context) {
     Control *control = context;
-    int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int socket = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (socket < 0) {
         /* With no descriptor to spare, the listener would stay readable and spin the loop. */
         if (errno == EMFILE || errno == ENFILE) {
@@ -199,7 +199,7 @@ static Error *open_listener(Control *control) {
         return error_new(ERROR_SYSTEM, "cannot watch %s", path);
     sd_event_source_set_io_fd_own(control->listener, true);
     listener = -1;
-    return NULL;
+    return nullptr;
 }
 
 /* Only the holder of the lock may replace the socket. */
@@ -209,7 +209,7 @@ static void try_to_listen(void *context) {
         return;
     AUTO_ERROR Error *error = open_listener(control);
     if (error)
-        log_warning(NULL, "%s; syncctl cannot reach this syncd", error->message);
+        log_warning(nullptr, "%s; syncctl cannot reach this syncd", error->message);
 }
 
 void control_listen(Control *control) {
@@ -236,7 +236,7 @@ static void on_app_removed(void *context, App *app) {
             call_answer(
                 &client->call,
                 error_new(ERROR_TRANSIENT, "the app %s has just been removed", app->record.name),
-                NULL);
+                nullptr);
 }
 
 void control_interrupt_jobs(Control *control) {
@@ -245,7 +245,7 @@ void control_interrupt_jobs(Control *control) {
             call_answer(
                 &client->call,
                 error_new(ERROR_TRANSIENT, "syncd is reloading its configuration: try again"),
-                NULL);
+                nullptr);
 }
 
 static void on_stopping(void *context) {
@@ -255,7 +255,7 @@ static void on_stopping(void *context) {
         if (client->has_asked && !client->call.is_answered)
             call_answer(&client->call,
                         fault ? error_copy(fault) : error_new(ERROR_TRANSIENT, "syncd is stopping"),
-                        NULL);
+                        nullptr);
 }
 
 static const DaemonHandlers handlers = {

@@ -8,7 +8,7 @@ typedef struct Control Control;
 
 /* Borrows the daemon. */
 Control *control_new(Daemon *daemon);
-/* Hangs up on its clients. NULL is accepted. */
+/* Hangs up on its clients. nullptr is accepted. */
 void control_free(Control *control);
 
 /* Opens the socket in the state folder, now and after each halt. */

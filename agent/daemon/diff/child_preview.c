@@ -7,17 +7,17 @@
 
 struct ChildPreview {
     const char *name;
-    const AppConfig *config; /* NULL if its document is gone. */
+    const AppConfig *config; /* nullptr if its document is gone. */
     const char *obstacle;
     App *root;
-    App *running;  /* NULL for a new child, ... */
+    App *running;  /* nullptr for a new child, ... */
     App *stand_in; /* ... which an app with no claims stands for. */
     GitSource *source;
 };
 
 static const Vector *copy_documents(Arena *arena, const Vector *documents) {
     Vector *copies = ARENA_NEW(arena, Vector);
-    AUTO_ARENA Arena scratch = {0};
+    AUTO_ARENA Arena scratch = {};
     VECTOR_EACH (const Node, document, documents)
         vector_push(arena, copies, parcel_unwrap(arena, parcel_wrap(&scratch, document)));
     return copies;
@@ -30,15 +30,15 @@ static const char *find_obstacle(const ChildPreview *preview, const FamilyMember
     if (!preview->source || (running && running->source != preview->source))
         return "its source is a new one, so nothing can be compared before a sync";
     const char *secret = member->config.kubeconfig.name;
-    if (!text_equal(secret, running ? running->config->kubeconfig.name : NULL))
+    if (!text_equal(secret, running ? running->config->kubeconfig.name : nullptr))
         return "its cluster is a new one, so nothing can be compared before a sync";
-    return NULL;
+    return nullptr;
 }
 
 static void add_preview(Arena *arena, App *root, const FamilyMember *member, Vector *previews) {
     App *running = daemon_app(root->daemon, member->config.name);
     if (running && !running->config)
-        running = NULL;
+        running = nullptr;
     if (running && app_config_equal(running->config, &member->config))
         return;
     ChildPreview *preview = ARENA_NEW(arena, ChildPreview);
@@ -60,14 +60,14 @@ static bool has_children(const Daemon *daemon, const char *parent) {
 
 Vector child_previews(Arena *arena, Daemon *daemon, Map *renders, const char *parent,
                       const Vector *documents) {
-    Vector previews = {0};
+    Vector previews = {};
     App *root = expansion_root(daemon, parent);
     map_put(arena, renders, parent, copy_documents(arena, documents));
     if (!root || (documents->count == 0 && !has_children(daemon, parent)))
         return previews;
 
     Family family = expansion_foresee(arena, root, renders);
-    Map members = {0};
+    Map members = {};
     VECTOR_EACH (const FamilyMember, member, &family.members) {
         map_put(arena, &members, member->config.name, member);
         if (text_equal(member->config.parent, parent))
@@ -98,7 +98,7 @@ GitSource *child_preview_source(const ChildPreview *preview) {
 
 static App *make_stand_in(const ChildPreview *preview) {
     AppDefinition definition = {.config = preview->config};
-    renderer_choose(preview->root->daemon, &definition, NULL);
+    renderer_choose(preview->root->daemon, &definition, nullptr);
     App *app =
         app_new_unlisted(preview->root->daemon, &(AppRecord){.name = must_strdup(preview->name)});
     app->config = preview->config;

@@ -10,11 +10,11 @@ typedef struct ChildPreview ChildPreview;
  * The arena holds it all. End each preview before an app's definition, source or cluster goes. */
 Vector child_previews(Arena *arena, Daemon *daemon, Map *renders, const char *parent,
                       const Vector *documents);
-/* Free its comparison first. NULL is accepted. */
+/* Free its comparison first. nullptr is accepted. */
 void child_preview_end(ChildPreview *preview);
 
 const char *child_preview_name(const ChildPreview *preview);
-/* Why it cannot be compared, or NULL. */
+/* Why it cannot be compared, or nullptr. */
 const char *child_preview_obstacle(const ChildPreview *preview);
 GitSource *child_preview_source(const ChildPreview *preview);
 /* As comparison_start(). */

@@ -12,7 +12,7 @@ typedef struct {
     Comparison *comparison;
     const Target *target;
     Errand *errand;
-    Node *object; /* NULL if it does not differ. */
+    Node *object; /* nullptr if it does not differ. */
     Node *findings;
 } Look;
 
@@ -48,7 +48,7 @@ void comparison_free(Comparison *comparison) {
     free(comparison);
 }
 
-/* Takes over `error`, which may be NULL. The first one stands. */
+/* Takes over `error`, which may be nullptr. The first one stands. */
 static void note_outcome(Comparison *comparison, Error *error) {
     if (comparison->error)
         error_free(error);
@@ -65,7 +65,7 @@ static void put_origin(Arena *arena, Node *item, const char *file, uint32_t line
 }
 
 static Node *object_entry(Arena *arena, const ObjectId *id, const char *action) {
-    Node *object = node_new(arena, NODE_MAP, NULL);
+    Node *object = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, object, "object", object_label(arena, id));
     node_put_string(arena, object, "action", action);
     node_put_list(arena, object, "leaves");
@@ -88,10 +88,10 @@ static void on_looked(void *context, ErrandResult *result) {
     Look *look = context;
     Comparison *comparison = look->comparison;
     Arena *arena = comparison->arena;
-    look->errand = NULL;
+    look->errand = nullptr;
     if (--comparison->in_flight == 0 || result->error)
         note_outcome(comparison, TAKE(result->error));
-    look->findings = node_new(arena, NODE_LIST, NULL);
+    look->findings = node_new(arena, NODE_LIST, nullptr);
     VECTOR_EACH (const Finding, finding, &result->findings)
         finding_append_to(arena, look->findings, finding);
     if (result->changes.count == 0 && !result->creates)
@@ -109,11 +109,11 @@ static void on_forecast(void *context, Error *error, const Vector *forecasts) {
     static const char *const actions[] = {[PRUNE_HOLD] = "hold",
                                           [PRUNE_RELEASE] = "release",
                                           [PRUNE_DELETE] = "delete",
-                                          [PRUNE_FORGET] = NULL,
-                                          [PRUNE_ABANDON] = NULL};
+                                          [PRUNE_FORGET] = nullptr,
+                                          [PRUNE_ABANDON] = nullptr};
     Comparison *comparison = context;
     Arena *arena = comparison->arena;
-    comparison->forecast = NULL;
+    comparison->forecast = nullptr;
     VECTOR_EACH (const PruneForecast, forecast, forecasts) {
         const char *action = actions[forecast->decision.action];
         if (!action)
@@ -151,7 +151,7 @@ static void look_at_targets(Comparison *comparison) {
 
 static void on_refreshed(void *context, Error *error) {
     Comparison *comparison = context;
-    comparison->refresh = NULL;
+    comparison->refresh = nullptr;
     note_outcome(comparison, error);
 }
 
@@ -207,7 +207,7 @@ bool comparison_advance(Comparison *comparison) {
     if (comparison->rendering && !comparison->refresh && !comparison->has_begun)
         begin_looking(comparison);
     bool has_ended = comparison->has_begun ? comparison->in_flight == 0 && !comparison->forecast
-                                           : comparison->error != NULL;
+                                           : comparison->error != nullptr;
     if (has_ended)
         fill_in_entry(comparison);
     return has_ended;
@@ -215,12 +215,12 @@ bool comparison_advance(Comparison *comparison) {
 
 const Vector *comparison_documents(const Comparison *comparison) {
     const Rendering *rendering = comparison->rendering;
-    return rendering && !rendering->unchanged ? &rendering->documents : NULL;
+    return rendering && !rendering->unchanged ? &rendering->documents : nullptr;
 }
 
 static void on_rendered(void *context, Error *error, Rendering *rendering) {
     Comparison *comparison = context;
-    comparison->render_job = NULL;
+    comparison->render_job = nullptr;
     comparison->rendering = rendering;
     note_outcome(comparison, error);
 }

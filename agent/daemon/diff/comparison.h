@@ -11,7 +11,7 @@ typedef struct Comparison Comparison;
 Comparison *comparison_start(App *app, const RenderOrder *order, Arena *arena, Node *entry);
 /* Call it in each review. Returns true once the entry is complete. */
 bool comparison_advance(Comparison *comparison);
-/* The Flux and sinker documents of its render, or NULL if it has none to show. */
+/* The Flux and sinker documents of its render, or nullptr if it has none to show. */
 const Vector *comparison_documents(const Comparison *comparison);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void comparison_free(Comparison *comparison);

@@ -68,7 +68,7 @@ void diff_cancel(Diff *diff) {
 
 static void on_found(void *context, Error *error, const char *commit) {
     Revision *revision = context;
-    revision->lookup = NULL;
+    revision->lookup = nullptr;
     revision->error = error;
     revision->commit = arena_strdup(&revision->diff->arena, commit);
     daemon_review(revision->diff->daemon);
@@ -77,7 +77,7 @@ static void on_found(void *context, Error *error, const char *commit) {
 static const char *followed_ref(const GitSource *source) {
     const SourceRef *ref = &source_config(source)->ref;
     const char *choices[] = {ref->commit, ref->name, ref->tag, ref->branch,
-                             ref->semver ? source_commit(source) : NULL};
+                             ref->semver ? source_commit(source) : nullptr};
     for (size_t i = 0; i < ARRAY_LENGTH(choices); i++)
         if (choices[i])
             return choices[i];
@@ -120,11 +120,11 @@ static Part *add_part(Diff *diff, const char *app, Revision *revision) {
 }
 
 static void add_parts(Diff *diff) {
-    const App *only = diff->order.app ? daemon_app(diff->daemon, diff->order.app) : NULL;
-    AUTO_VECTOR Vector apps = {0};
+    const App *only = diff->order.app ? daemon_app(diff->daemon, diff->order.app) : nullptr;
+    AUTO_VECTOR Vector apps = {};
     VECTOR_EACH (const App, app, &diff->daemon->apps)
         if (app->config && (!diff->order.app || (only && app_is_within(app, only))))
-            vector_push(NULL, &apps, app);
+            vector_push(nullptr, &apps, app);
     vector_sort(&apps, compare_names);
     VECTOR_EACH (const App, app, &apps)
         add_part(diff, app->record.name, revision_of(diff, app->source));
@@ -139,7 +139,7 @@ static Part *find_part(const Diff *diff, const char *app) {
     VECTOR_EACH (Part, part, &diff->parts)
         if (text_equal(part->app, app))
             return part;
-    return NULL;
+    return nullptr;
 }
 
 static void add_child_previews(Diff *diff, const Part *parent, const Vector *documents) {
@@ -182,7 +182,7 @@ static void add_previews(Diff *diff, const Part *parent, const App *app) {
 
 /* A child or a mapping is compared as its parent's render defines it. */
 static bool awaits_parent(const Diff *diff, const App *app) {
-    const Part *parent = app && app->record.parent ? find_part(diff, app->record.parent) : NULL;
+    const Part *parent = app && app->record.parent ? find_part(diff, app->record.parent) : nullptr;
     return parent && !parent->is_done;
 }
 
@@ -216,7 +216,7 @@ static void advance_part(Diff *diff, Part *part) {
 
 static void deliver(void *context) {
     Diff *diff = context;
-    diff->callback(diff->context, NULL, diff->document);
+    diff->callback(diff->context, nullptr, diff->document);
     diff_cancel(diff);
 }
 
@@ -261,12 +261,12 @@ Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback,
     *diff = (Diff){.daemon = daemon, .callback = callback, .context = context};
     diff->order = (DiffOrder){arena_strdup(arena, order->app), arena_strdup(arena, order->revision),
                               arena_strdup(arena, order->local)};
-    diff->document = node_new(arena, NODE_MAP, NULL);
+    diff->document = node_new(arena, NODE_MAP, nullptr);
     node_put_list(arena, diff->document, "apps");
     VECTOR_EACH (const App, app, &daemon->apps)
         if (daemon->mode != RUN_DAEMON && app->config && app->config->expand && !order->local)
             source_fetch_now(app->source);
-    vector_push(NULL, &daemon->diffs, diff);
+    vector_push(nullptr, &daemon->diffs, diff);
     daemon_review(daemon);
     return diff;
 }

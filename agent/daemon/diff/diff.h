@@ -5,7 +5,7 @@
 
 typedef struct Diff Diff;
 
-/* Copied. Each may be NULL. */
+/* Copied. Each may be nullptr. */
 typedef struct {
     const char *app; /* A full name; its descendants come with it. */
     const char *revision;
@@ -16,7 +16,7 @@ typedef struct {
 typedef void DiffCallback(void *context, Error *error, Node *document);
 
 Diff *diff_start(Daemon *daemon, const DiffOrder *order, DiffCallback *callback, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void diff_cancel(Diff *diff);
 
 /* For the daemon: its part in a review, and the news that an app's definition is going away. */

@@ -9,7 +9,7 @@
 struct MappingPreview {
     Daemon *daemon;
     char *name;
-    MappingApp *mapping; /* NULL if its document is gone. */
+    MappingApp *mapping; /* nullptr if its document is gone. */
     Cluster *cluster;
     App *stand_in; /* An app with no claims, for a mapping that is new to its cluster. */
 };
@@ -32,8 +32,8 @@ static MappingPreview *preview_new(const App *parent, const char *name, MappingA
 }
 
 Vector mapping_previews(Arena *arena, const App *parent, const Vector *documents) {
-    Vector previews = {0};
-    Map defined = {0};
+    Vector previews = {};
+    Map defined = {};
     VECTOR_EACH (const Node, document, documents) {
         if (document_type(document) != DOCUMENT_RESOURCE_SYNC)
             continue;
@@ -47,7 +47,7 @@ Vector mapping_previews(Arena *arena, const App *parent, const Vector *documents
     VECTOR_EACH (const App, app, &parent->daemon->apps)
         if (mapping_app_of(app) && text_equal(app->record.parent, parent->record.name) &&
             !map_get(&defined, app->record.name))
-            vector_push(arena, &previews, preview_new(parent, app->record.name, NULL));
+            vector_push(arena, &previews, preview_new(parent, app->record.name, nullptr));
     return previews;
 }
 

@@ -8,7 +8,7 @@ typedef struct MappingPreview MappingPreview;
 /* One for each mapping of the parent that `documents` would not leave as it runs now.
  * The arena holds the vector; the caller frees each item, before any cluster is freed. */
 Vector mapping_previews(Arena *arena, const App *parent, const Vector *documents);
-/* Free its comparison first. NULL is accepted. */
+/* Free its comparison first. nullptr is accepted. */
 void mapping_preview_free(MappingPreview *preview);
 
 /* The name of the mapping's app. */

@@ -64,7 +64,7 @@ void drift_note_object(Claim *claim, const Node *object) {
 
 static void on_object(void *context, const KubeKind *kind, KubeEvent event, Node *object) {
     const Cluster *cluster = context;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     ObjectId id = {kind->group, kind->kind, NODE_TEXT(object, "metadata", "namespace"),
                    NODE_TEXT(object, "metadata", "name")};
     for (Claim *claim = map_get(&cluster->claims, object_key(&arena, &id)); claim;
@@ -119,7 +119,7 @@ static void on_failed(void *context, const KubeKind *kind, const char *namespace
     }
     if (fault == KUBE_FORBIDDEN && !cluster->warned_of_watch) {
         cluster->warned_of_watch = true;
-        log_warning(NULL, "cluster %s: drift of %s objects is found only at start: %s",
+        log_warning(nullptr, "cluster %s: drift of %s objects is found only at start: %s",
                     cluster->name, kind->kind, error->message);
     }
     each_claim_of(cluster, kind, namespace, doubt_unless_verified);
@@ -153,7 +153,7 @@ static const char *crd_name_of(Arena *arena, const KubeKind *kind) {
 
 /* With a `mark`, only those that lost leaves to another version of the CRD. */
 static void doubt_resources(Cluster *cluster, const char *crd_name, uint64_t mark) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     MAP_EACH (slot, &cluster->claims) {
         for (Claim *claim = slot->value; claim; claim = claim->next) {
             uint64_t known = claim->record.schema_mark;
@@ -229,11 +229,11 @@ static void want_watches(Cluster *cluster, Arena *arena, const Claim *claim) {
 }
 
 void drift_update_watches(Cluster *cluster) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     if (!cluster->watches)
         cluster->watches =
             watches_new(cluster->client, cluster->daemon->mode == RUN_DAEMON, &handlers, cluster);
-    Vector unverified = {0};
+    Vector unverified = {};
     watches_begin(cluster->watches);
     MAP_EACH (slot, &cluster->claims) {
         for (Claim *claim = slot->value; claim; claim = claim->next) {
@@ -322,10 +322,10 @@ void drift_advance(App *app) {
     if (app->doubted.count == 0 || !may_repair(app) || timer_is_running(&app->repair_timer))
         return;
     AUTO_VECTOR Vector doubted = app->doubted;
-    app->doubted = (Vector){0};
+    app->doubted = (Vector){};
     VECTOR_EACH (Claim, claim, &doubted) {
         if (claim->in_pass || claim->errand) {
-            vector_push(NULL, &app->doubted, claim);
+            vector_push(nullptr, &app->doubted, claim);
             continue;
         }
         claim->doubted = false;

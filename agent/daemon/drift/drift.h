@@ -6,7 +6,7 @@
 
 /* Brings the cluster's watches into line with its claims. */
 void drift_update_watches(Cluster *cluster);
-/* News of a claim's object from another watch; NULL if it is gone. */
+/* News of a claim's object from another watch; nullptr if it is gone. */
 void drift_note_object(Claim *claim, const Node *object);
 /* Starts the repairs of the app's doubted claims, if it may. */
 void drift_advance(App *app);

@@ -25,16 +25,16 @@ static Error *named_nodes(Claim *claim, Arena *arena, const Node *object, const 
     TRY(error_as(path_parse(arena, text, 0, &path), ERROR_USAGE));
     path_find(arena, object, &path, out_nodes);
     if (out_nodes->count > 0 && path.count > 0)
-        return NULL;
+        return nullptr;
     Error *error = error_new(ERROR_USAGE, "the app %s declares no \"%s\" in %s",
                              claim->app->record.name, text, object_label(arena, &claim->record.id));
     return error_hint(error, "`syncctl blame` lists the leaves that it declares.");
 }
 
 Error *holds_check_path(Claim *claim, const char *path) {
-    AUTO_ARENA Arena arena = {0};
-    Node *object = NULL;
-    Vector nodes = {0};
+    AUTO_ARENA Arena arena = {};
+    Node *object = nullptr;
+    Vector nodes = {};
     TRY(claim_tree(claim, &arena, &object));
     return named_nodes(claim, &arena, object, path, &nodes);
 }
@@ -42,10 +42,10 @@ Error *holds_check_path(Claim *claim, const char *path) {
 bool hold_is_on(Claim *claim, const Hold *hold, const char *path) {
     if (text_equal(hold->record.path, path))
         return true;
-    AUTO_ARENA Arena arena = {0};
-    Node *object = NULL;
-    Vector held = {0};
-    Vector named = {0};
+    AUTO_ARENA Arena arena = {};
+    Node *object = nullptr;
+    Vector held = {};
+    Vector named = {};
     AUTO_ERROR Error *error = claim_tree(claim, &arena, &object);
     if (!error)
         error = named_nodes(claim, &arena, object, hold->record.path, &held);
@@ -95,7 +95,7 @@ static void expire_holds(void *context) {
 static uint64_t end_of(const HoldRecord *record) {
     if (record->boot && text_equal(record->boot, boot_id()))
         return record->ends;
-    int64_t left = MAX(0, MIN(record->until - time(NULL), record->seconds));
+    int64_t left = MAX(0, MIN(record->until - time(nullptr), record->seconds));
     return monotonic_now() + (uint64_t)left * SECONDS;
 }
 
@@ -106,7 +106,7 @@ static Hold *keep_hold(Claim *claim, const HoldRecord *record) {
     hold->record.contestant = must_strdup(record->contestant);
     hold->record.boot = boot_id();
     hold->record.ends = end_of(record);
-    vector_push(NULL, &claim->holds, hold);
+    vector_push(nullptr, &claim->holds, hold);
     timer_start(&claim->app->hold_timer, 0, expire_holds, claim->app);
     return hold;
 }
@@ -125,7 +125,7 @@ const Hold *holds_put(Claim *claim, const HoldRecord *record) {
     return hold;
 }
 
-/* Forgets the takebacks before `oldest`, and those of `path` if that is not NULL. */
+/* Forgets the takebacks before `oldest`, and those of `path` if that is not nullptr. */
 static void forget_takebacks(Claim *claim, uint64_t oldest, const char *path) {
     for (size_t i = claim->takebacks.count; i-- > 0;) {
         Takeback *takeback = claim->takebacks.items[i];
@@ -139,10 +139,10 @@ static void forget_takebacks(Claim *claim, uint64_t oldest, const char *path) {
 
 bool holds_count_takeback(Claim *claim, const char *path, const char *manager, uint64_t sent_hash) {
     uint64_t now = monotonic_now();
-    forget_takebacks(claim, now > CONTEST_WINDOW ? now - CONTEST_WINDOW : 0, NULL);
+    forget_takebacks(claim, now > CONTEST_WINDOW ? now - CONTEST_WINDOW : 0, nullptr);
     Takeback *latest = NEW(Takeback);
     *latest = (Takeback){must_strdup(path), now};
-    vector_push(NULL, &claim->takebacks, latest);
+    vector_push(nullptr, &claim->takebacks, latest);
     unsigned count = 0;
     VECTOR_EACH (const Takeback, takeback, &claim->takebacks)
         count += text_equal(takeback->path, path);
@@ -155,7 +155,7 @@ bool holds_count_takeback(Claim *claim, const char *path, const char *manager, u
                                    .contestant = manager,
                                    .sent_hash = sent_hash,
                                    .seconds = seconds,
-                                   .until = time(NULL) + seconds});
+                                   .until = time(nullptr) + seconds});
     log_warning(claim->app->record.name, "leaving %s of %s %s to %s, which keeps taking it back",
                 path, claim->record.id.kind, claim->record.id.name, manager);
     return true;
@@ -163,7 +163,7 @@ bool holds_count_takeback(Claim *claim, const char *path, const char *manager, u
 
 static void load_hold(void *context, const ObjectId *id, const HoldRecord *record) {
     const App *app = context;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Claim *claim = map_get(&app->claims, object_key(&arena, id));
     if (claim)
         keep_hold(claim, record);
@@ -177,6 +177,6 @@ void holds_free(Claim *claim) {
     VECTOR_EACH (Hold, hold, &claim->holds)
         free_hold(hold);
     vector_clear(&claim->holds);
-    forget_takebacks(claim, UINT64_MAX, NULL);
+    forget_takebacks(claim, UINT64_MAX, nullptr);
     vector_clear(&claim->takebacks);
 }

@@ -8,8 +8,8 @@ typedef struct {
 } Hold;
 
 /* `path` is as the user typed it. ERROR_USAGE if it names nothing that the app declares. */
-MUST_CHECK Error *holds_check_path(Claim *claim, const char *path);
-/* Adds or renews a hold. `contestant` is NULL for `syncctl hold`. */
+[[nodiscard]] Error *holds_check_path(Claim *claim, const char *path);
+/* Adds or renews a hold. `contestant` is nullptr for `syncctl hold`. */
 const Hold *holds_put(Claim *claim, const HoldRecord *record);
 /* Whether a hold is on the leaves that `path` names, however each is spelt. */
 bool hold_is_on(Claim *claim, const Hold *hold, const char *path);

@@ -15,7 +15,7 @@ typedef struct Group Group;
 /* A watch that may or may not be running. */
 typedef struct {
     Group *group;
-    char *namespace; /* NULL for the one across the cluster. */
+    char *namespace; /* nullptr for the one across the cluster. */
     char *stand_in;  /* Whom to impersonate once the agent is refused. */
     bool impersonating;
     bool wanted;
@@ -60,7 +60,7 @@ static void stop_feed(Feed *feed) {
 }
 
 static const char *scope_of(const Feed *feed) {
-    return text_is_empty(feed->namespace) ? NULL : feed->namespace;
+    return text_is_empty(feed->namespace) ? nullptr : feed->namespace;
 }
 
 static bool is_for_crds(const Feed *feed) {
@@ -151,8 +151,8 @@ static void start_feed(void *context) {
     KubeQuery query = {
         .kind = group->kind,
         .namespace = scope_of(feed),
-        .label_selector = group->selects ? managed_selector : NULL,
-        .impersonate = feed->impersonating ? feed->stand_in : NULL,
+        .label_selector = group->selects ? managed_selector : nullptr,
+        .impersonate = feed->impersonating ? feed->stand_in : nullptr,
     };
     feed->watch = kube_watch_start(group->watches->client, &query, &handlers, feed);
     feed->started = feed->listing = true;
@@ -162,7 +162,7 @@ static Group *find_group(const Watches *watches, const KubeKind *kind) {
     VECTOR_EACH (Group, group, &watches->groups)
         if (group->kind == kind)
             return group;
-    return NULL;
+    return nullptr;
 }
 
 void watches_begin(Watches *watches) {
@@ -174,8 +174,8 @@ void watches_begin(Watches *watches) {
     arena_free(&watches->former_crd_arena);
     watches->former_crd_arena = watches->crd_arena;
     watches->former_crd_names = watches->crd_names;
-    watches->crd_arena = (Arena){0};
-    watches->crd_names = (Map){0};
+    watches->crd_arena = (Arena){};
+    watches->crd_names = (Map){};
     watches->has_new_crd = false;
 }
 
@@ -184,14 +184,14 @@ void watches_want(Watches *watches, const WatchNeed *need) {
     if (!group) {
         group = NEW(Group);
         *group = (Group){watches, need->kind, .whole.group = group};
-        vector_push(NULL, &watches->groups, group);
+        vector_push(nullptr, &watches->groups, group);
     }
     group->wants_unlabelled |= !need->labelled;
     Feed *feed = map_get(&group->by_namespace, need->namespace);
     if (!feed) {
         feed = NEW(Feed);
         *feed = (Feed){group, .namespace = must_strdup(need->namespace)};
-        map_put(NULL, &group->by_namespace, feed->namespace, feed);
+        map_put(nullptr, &group->by_namespace, feed->namespace, feed);
     }
     if (need->impersonate && (!feed->wanted || !feed->stand_in))
         text_replace(&feed->stand_in, need->impersonate);
@@ -208,10 +208,10 @@ void watches_want_crd(Watches *watches, const KubeKind *crd_kind, const char *na
 }
 
 static void drop_unwanted_feeds(Group *group) {
-    AUTO_VECTOR Vector unwanted = {0};
+    AUTO_VECTOR Vector unwanted = {};
     MAP_EACH (slot, &group->by_namespace)
         if (!((Feed *)slot->value)->wanted)
-            vector_push(NULL, &unwanted, slot->value);
+            vector_push(nullptr, &unwanted, slot->value);
     VECTOR_EACH (Feed, feed, &unwanted) {
         map_remove(&group->by_namespace, feed->namespace);
         stop_feed(feed);

@@ -5,8 +5,8 @@
 
 typedef struct Watches Watches;
 
-/* `namespace` is NULL when the news is about all namespaces. Nodes are borrowed. Callbacks do not
- * call back into the Watches. */
+/* `namespace` is nullptr when the news is about all namespaces. Nodes are borrowed. Callbacks do
+ * not call back into the Watches. */
 typedef struct {
     void (*list_begun)(void *context, const KubeKind *kind, const char *namespace);
     void (*object)(void *context, const KubeKind *kind, KubeEvent event, Node *object);
@@ -22,7 +22,7 @@ typedef struct {
 /* Without `follow`, each watch ends after its first list or failure. `handlers` is borrowed. */
 Watches *watches_new(KubeClient *client, bool follow, const WatchesHandlers *handlers,
                      void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void watches_free(Watches *watches);
 
 typedef struct {

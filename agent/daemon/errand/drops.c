@@ -24,16 +24,16 @@ static const char *cause_of(Arena *arena, const ObjectId *id, const Node *crd,
 
 bool drops_explain(Arena *arena, const ObjectId *id, const Node *object, const Node *crd,
                    const Vector *leaves, Vector *out_findings) {
-    Vector foreseen = {0};
+    Vector foreseen = {};
     if (crd && leaves->count > 0)
         dropped_find(arena, crd, object, &foreseen);
     bool is_explained = true;
     VECTOR_EACH (const Node, leaf, leaves) {
-        const DroppedLeaf *by_schema = NULL;
+        const DroppedLeaf *by_schema = nullptr;
         VECTOR_EACH (const DroppedLeaf, candidate, &foreseen)
             if (candidate->leaf == leaf)
                 by_schema = candidate;
-        is_explained &= by_schema != NULL;
+        is_explained &= by_schema != nullptr;
         const char *file = leaf->origin.file ? leaf->origin.file : "";
         Finding *finding = ARENA_NEW(arena, Finding);
         *finding = (Finding){
@@ -51,8 +51,8 @@ bool drops_explain(Arena *arena, const ObjectId *id, const Node *object, const N
 }
 
 Vector drops_foresee(Arena *arena, const Node *object, const Node *crd) {
-    Vector foreseen = {0};
-    Vector leaves = {0};
+    Vector foreseen = {};
+    Vector leaves = {};
     dropped_find(arena, crd, object, &foreseen);
     VECTOR_EACH (const DroppedLeaf, dropped, &foreseen)
         if (dropped->silent)

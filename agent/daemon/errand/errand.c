@@ -38,7 +38,7 @@ void errand_fail(Errand *errand, KubeReply *reply) {
 
 static void on_read(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
+    errand->call = nullptr;
     errand->live = answer_object(&errand->arena, reply, errand->id.name);
     if (!errand->live && reply->fault != KUBE_NOT_FOUND && reply->fault != KUBE_NAMESPACE_MISSING) {
         errand_fail(errand, reply);
@@ -70,7 +70,7 @@ void errand_conclude(Errand *errand) {
     errand_gather_findings(errand);
     if (errand->order.mode == ERRAND_APPLY || errand->order.mode == ERRAND_OBSERVE)
         errand_record(errand);
-    errand_finish(errand, KUBE_OK, NULL);
+    errand_finish(errand, KUBE_OK, nullptr);
 }
 
 static bool targets_object(const Node *autoscaler, const ObjectId *id) {
@@ -81,8 +81,8 @@ static bool targets_object(const Node *autoscaler, const ObjectId *id) {
 
 static void on_autoscalers(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
-    Node *list = NULL;
+    errand->call = nullptr;
+    Node *list = nullptr;
     if (reply->fault == KUBE_OK)
         reply->error = json_parse(&errand->arena, reply->body, reply->body_length, &list);
     if (reply->error && reply->fault != KUBE_FORBIDDEN && reply->fault != KUBE_KIND_NOT_SERVED) {
@@ -109,7 +109,7 @@ static const char *crd_name(Errand *errand) {
 
 static void on_crd(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
+    errand->call = nullptr;
     errand->crd = answer_object(&errand->arena, reply, crd_name(errand));
     if (fault_is_general(reply->fault))
         errand_fail(errand, reply);
@@ -137,7 +137,7 @@ static bool follow_up_drops(Errand *errand) {
     uint64_t before = errand->order.claim->record.schema_mark;
     bool is_new_schema = before ? before != crd_mark(errand->crd)
                                 : errand->order.target && errand->order.target->crd;
-    Vector findings = {0};
+    Vector findings = {};
     if (!is_new_schema || drops_explain(&errand->arena, &errand->id, errand->wanted, errand->crd,
                                         &errand->plan.dropped, &findings))
         return false;
@@ -152,7 +152,7 @@ static bool count_takebacks(Errand *errand) {
         return false;
     errand->has_counted_takebacks = true;
     bool has_won = false;
-    const char *counted = NULL;
+    const char *counted = nullptr;
     VECTOR_EACH (const Change, change, &errand->plan.changes) {
         if (!change->is_drift || !change->by_controller || change->field_path == counted)
             continue;
@@ -166,7 +166,7 @@ static bool count_takebacks(Errand *errand) {
 /* A dry run shows which differences the server or a webhook would undo. */
 static void drop_false_changes(Errand *errand) {
     Map accepted = sheet_unpack(&errand->arena, errand->plan.sheet);
-    Vector real = {0};
+    Vector real = {};
     VECTOR_EACH (const Change, change, &errand->result.changes) {
         const FieldRecord *record = map_get(&accepted, change->field_path);
         if (errand->created || !record || record->accepted != change->live_hash)
@@ -221,7 +221,7 @@ static Error *plan_afresh(Errand *errand) {
         TRY(errand_parse(errand));
     errand->wanted_is_edited = true;
     errand_plan(errand);
-    return NULL;
+    return nullptr;
 }
 
 void errand_take_next_step(Errand *errand) {

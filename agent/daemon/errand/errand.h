@@ -17,8 +17,8 @@ typedef enum {
 
 typedef struct {
     ErrandMode mode;
-    Claim *claim;         /* May be NULL for a check or a diff. */
-    const Target *target; /* Borrowed. NULL: what the ledger has for the claim. */
+    Claim *claim;         /* May be nullptr for a check or a diff. */
+    const Target *target; /* Borrowed. nullptr: what the ledger has for the claim. */
     const char *commit;   /* Borrowed. */
     bool urgent;
 } ErrandOrder;
@@ -39,5 +39,5 @@ typedef void ErrandCallback(void *context, ErrandResult *result);
 
 /* An errand that records cancels the claim's earlier one, which must be a repair. */
 Errand *errand_start(App *app, const ErrandOrder *order, ErrandCallback *callback, void *context);
-/* The callback is not called. NULL is accepted. */
+/* The callback is not called. nullptr is accepted. */
 void errand_cancel(Errand *errand);

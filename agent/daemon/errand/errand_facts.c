@@ -34,7 +34,7 @@ Error *errand_load(Errand *errand) {
         errand->body = target->manifest->body;
         errand->origins = target->manifest->origins;
         errand->has_secrets = target->manifest->has_secrets;
-        return target->kind ? NULL : target_kind_error(errand->app, target);
+        return target->kind ? nullptr : target_kind_error(errand->app, target);
     }
     assert(claim);
     errand->id = claim->record.id;
@@ -47,7 +47,7 @@ Error *errand_load(Errand *errand) {
     if (errand->has_secrets)
         errand->body =
             (Bytes){arena_strdup(&errand->arena, claim->secret_body), strlen(claim->secret_body)};
-    return errand->ref.kind ? NULL
+    return errand->ref.kind ? nullptr
                             : error_new(ERROR_TRANSIENT, "the cluster does not serve its kind");
 }
 
@@ -57,12 +57,12 @@ Error *errand_parse(Errand *errand) {
     node_remove(node_find(metadata, "namespace"));
     if (*errand->id.namespace)
         node_put_string(&errand->arena, metadata, "namespace", errand->id.namespace);
-    return NULL;
+    return nullptr;
 }
 
 static Node *recorded_tree(Errand *errand) {
-    Node *tree = NULL;
-    AUTO_ERROR Error *error = NULL;
+    Node *tree = nullptr;
+    AUTO_ERROR Error *error = nullptr;
     if (errand->recorded.body.length > 0)
         error =
             manifest_tree(&errand->arena, errand->recorded.body, errand->recorded.origins, &tree);
@@ -79,14 +79,14 @@ static void add_exemption(Arena *arena, Vector *exemptions, Exemption exemption)
 
 static Vector exemptions_of(Errand *errand) {
     Arena *arena = &errand->arena;
-    Vector exemptions = {0};
+    Vector exemptions = {};
     const Claim *claim = errand_claim(errand);
-    VECTOR_EACH (const Hold, hold, claim ? &claim->holds : &(Vector){0})
+    VECTOR_EACH (const Hold, hold, claim ? &claim->holds : &(Vector){})
         add_exemption(
             arena, &exemptions,
             (Exemption){hold->record.path, hold->record.contestant, hold->record.sent_hash});
     VECTOR_EACH (const IgnoreRule, rule, &errand->app->config->ignore) {
-        Selector *selector = NULL;
+        Selector *selector = nullptr;
         AUTO_ERROR Error *error = selector_parse(arena, rule->target, &selector);
         if (error || !selector_matches(selector, errand->wanted))
             continue;
@@ -120,14 +120,14 @@ static const Node *declared_by_other_app(void *context, const char *manager,
         if (!text_equal(other->app->manager, manager) ||
             other->record.standing != STANDING_ENFORCED)
             continue;
-        Node *tree = NULL;
+        Node *tree = nullptr;
         Path path;
         AUTO_ERROR Error *error = claim_tree(other, &errand->arena, &tree);
         if (!error)
             error = path_parse(&errand->arena, path_text, 0, &path);
-        return error ? NULL : path_find_first(tree, &path);
+        return error ? nullptr : path_find_first(tree, &path);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* TENURE_NONE leaves it to the planner. */
@@ -150,7 +150,7 @@ static Tenure known_tenure(Errand *errand) {
 }
 
 bool errand_is_terminating(const Errand *errand) {
-    return NODE_GET(errand->live, "metadata", "deletionTimestamp") != NULL;
+    return NODE_GET(errand->live, "metadata", "deletionTimestamp") != nullptr;
 }
 
 /* With the ledger lost, any value that the app once sent may have been a secret. */
@@ -159,15 +159,15 @@ static Node *tree_with_secrets(Errand *errand) {
     bool uses_secrets = config->decryption.enabled || config->substitute_from.count > 0;
     bool was_sent = errand->view && errand->view->by_role[ROLE_SELF] && !errand->is_answer;
     if (uses_secrets && was_sent && errand->recorded.body.length == 0)
-        return node_new(&errand->arena, NODE_MAP, NULL);
-    return errand->had_secrets ? recorded_tree(errand) : NULL;
+        return node_new(&errand->arena, NODE_MAP, nullptr);
+    return errand->had_secrets ? recorded_tree(errand) : nullptr;
 }
 
 void errand_plan(Errand *errand) {
     App *app = errand->app;
     const Claim *claim = errand_claim(errand);
     Viewpoint viewpoint = {app->manager, claim_has_withdrawn, first_claim(errand)};
-    errand->view = errand->live ? live_read(&errand->arena, errand->live, &viewpoint) : NULL;
+    errand->view = errand->live ? live_read(&errand->arena, errand->live, &viewpoint) : nullptr;
     ObjectFacts facts = {
         .id = &errand->id,
         .wanted = errand->wanted,
@@ -176,7 +176,7 @@ void errand_plan(Errand *errand) {
         .is_answer = errand->is_answer,
         .recorded = tree_with_secrets(errand),
         .key = &app->daemon->key,
-        .stamp_key = app->record.is_mapping ? NULL : app->stamp_key,
+        .stamp_key = app->record.is_mapping ? nullptr : app->stamp_key,
         .tenure = known_tenure(errand),
         .is_builtin = group_is_builtin(errand->id.group),
         .skips_status = errand->ref.kind->has_status && !app->record.is_mapping,
@@ -194,7 +194,7 @@ void errand_plan(Errand *errand) {
 
 /* The server names a field as spec.ports[0].port, or with a leading dot. */
 static const Node *node_named_in(Errand *errand, const char *message) {
-    const Node *deepest = NULL;
+    const Node *deepest = nullptr;
     size_t most_steps = 1;
     char *rest = arena_strdup(&errand->arena, message);
     for (char *word; (word = strsep(&rest, " :"));) {

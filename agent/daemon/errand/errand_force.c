@@ -14,7 +14,7 @@ static void refuse(Errand *errand, const char *reason) {
 
 static void on_deleted(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
+    errand->call = nullptr;
     if (reply->fault == KUBE_OK)
         log_info(errand->app->record.name, "re-creating %s: an immutable field has changed",
                  object_label(&errand->arena, &errand->id));
@@ -27,7 +27,7 @@ static void on_deleted(void *context, KubeReply *reply) {
 static void delete_for_replacement(Errand *errand) {
     errand->result.recreates = true;
     if (errand->order.mode != ERRAND_APPLY) {
-        errand_finish(errand, KUBE_OK, NULL);
+        errand_finish(errand, KUBE_OK, nullptr);
         return;
     }
     KubeDelete guards = {
@@ -39,9 +39,9 @@ static void delete_for_replacement(Errand *errand) {
 
 static void on_replacement_tried(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
+    errand->call = nullptr;
     /* Its name, address and share of a quota are free once the old object has gone. */
-    const char *message = reply->error ? reply->error->message : NULL;
+    const char *message = reply->error ? reply->error->message : nullptr;
     if (!message || reply->fault == KUBE_ALREADY_EXISTS ||
         text_contains(message, "already allocated") || text_contains(message, "exceeded quota"))
         delete_for_replacement(errand);
@@ -58,7 +58,7 @@ static PruneDecision decide(Errand *errand, unsigned switches) {
         .flags = (switches & SWITCH_FORCE) && !errand->doomed.owns ? OBJECT_PRUNE_CONFIRMED : 0,
     };
     Viewpoint viewpoint = {errand->app->manager, claim_has_withdrawn,
-                           claim ? claims_on_object(claim) : NULL};
+                           claim ? claims_on_object(claim) : nullptr};
     PruneFacts facts = {
         .record = &record,
         .live = live_read(&errand->arena, errand->live, &viewpoint),
@@ -75,7 +75,7 @@ static unsigned all_switches(const Errand *errand) {
 
 static void on_fallout(void *context, Error *error) {
     Errand *errand = context;
-    errand->fallout = NULL;
+    errand->fallout = nullptr;
     if (error) {
         errand_finish(errand, KUBE_SERVER_FAULT, error);
         return;
@@ -113,9 +113,9 @@ void errand_recreate(Errand *errand, Error *refusal) {
     }
     errand->doomed =
         (FalloutSubject){.object = errand->ref, .uid = NODE_TEXT(errand->live, "metadata", "uid")};
-    errand->doomed_list = (Vector){0};
+    errand->doomed_list = (Vector){};
     vector_push(&errand->arena, &errand->doomed_list, &errand->doomed);
     errand->fallout =
         fallout_search(app->cluster->client, app->cluster->discovery, app->impersonate,
-                       &errand->arena, &errand->doomed_list, NULL, on_fallout, errand);
+                       &errand->arena, &errand->doomed_list, nullptr, on_fallout, errand);
 }

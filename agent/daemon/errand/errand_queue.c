@@ -37,9 +37,9 @@ Errand *errand_start(App *app, const ErrandOrder *order, ErrandCallback *callbac
         order->claim->seen_meanwhile = false;
     } else {
         /* The claim may be pruned meanwhile, so it is looked up whenever it is needed. */
-        errand->order.claim = order->target ? NULL : order->claim;
+        errand->order.claim = order->target ? nullptr : order->claim;
     }
-    vector_push(NULL, &app->errands, errand);
+    vector_push(nullptr, &app->errands, errand);
     schedule(app);
     return errand;
 }
@@ -50,7 +50,7 @@ static void detach(Errand *errand) {
     fallout_cancel(TAKE(errand->fallout));
     timer_stop(&errand->timer);
     if (records(&errand->order))
-        errand->order.claim->errand = NULL;
+        errand->order.claim->errand = nullptr;
     vector_remove(&app->errands, errand);
     app->errands_begun -= errand->has_begun;
     schedule(app);

@@ -29,7 +29,7 @@ static const char *describe_change(Arena *arena, const Change *change) {
 
 static void add_observed_differences(Errand *errand) {
     if (!errand->live && errand->plan.body) {
-        add_drift(errand, NULL, &errand->wanted->origin, "would be created");
+        add_drift(errand, nullptr, &errand->wanted->origin, "would be created");
         return;
     }
     VECTOR_EACH (const Change, change, &errand->plan.changes)
@@ -38,7 +38,7 @@ static void add_observed_differences(Errand *errand) {
 
 /* Where the server could not be asked, a CRD of the same render tells what it would drop. */
 static void foresee_drops(Errand *errand) {
-    const Target *crd = errand->order.target ? errand->order.target->crd : NULL;
+    const Target *crd = errand->order.target ? errand->order.target->crd : nullptr;
     if (!crd || errand->is_answer || errand->order.mode != ERRAND_DIFF)
         return;
     Bytes body = crd->manifest->body;
@@ -55,7 +55,7 @@ void errand_gather_findings(Errand *errand) {
     if (errand->order.mode == ERRAND_OBSERVE)
         add_observed_differences(errand);
     if (errand_is_terminating(errand))
-        add_drift(errand, NULL, &errand->wanted->origin,
+        add_drift(errand, nullptr, &errand->wanted->origin,
                   "it is being deleted, and will be made again once its finalizers let it go");
 }
 
@@ -65,7 +65,7 @@ static bool bytes_equal(Bytes left, Bytes right) {
 }
 
 static Node *tree_of(Errand *errand, Bytes body, Bytes origins) {
-    Node *tree = NULL;
+    Node *tree = nullptr;
     AUTO_ERROR Error *error = manifest_tree(&errand->arena, body, origins, &tree);
     return tree;
 }
@@ -89,7 +89,7 @@ static void record_leaves(Errand *errand, Claim *claim) {
         !bytes_equal(old->sheet, leaves.sheet))
         store_save_leaves(errand->app->daemon->store, claim->record.row, &leaves);
     Node *before =
-        has_new_body && old->body.length > 0 ? tree_of(errand, old->body, old->origins) : NULL;
+        has_new_body && old->body.length > 0 ? tree_of(errand, old->body, old->origins) : nullptr;
     if (before)
         revisions_record(claim, before, tree_of(errand, leaves.body, leaves.origins),
                          errand->order.commit);
@@ -110,7 +110,7 @@ static void record_kind_names(Errand *errand, const KubeKind *kind) {
     Cluster *cluster = errand->app->cluster;
     if (vector_contains(&cluster->named_kinds, kind) || !errand->order.target->is_served)
         return;
-    vector_push(NULL, &cluster->named_kinds, kind);
+    vector_push(nullptr, &cluster->named_kinds, kind);
     char *names =
         arena_format(&errand->arena, "%s,%s,%s", kind->plural, kind->singular, kind->short_names);
     while (names)
@@ -128,13 +128,13 @@ static void adopt_target(Errand *errand, Claim *claim) {
     claim->record.digest = target->digest;
     claim->record.origins_digest = target->origins_digest;
     claim->record.standing = STANDING_ENFORCED;
-    text_replace(&claim->secret_body, errand->has_secrets ? errand->body.data : NULL);
+    text_replace(&claim->secret_body, errand->has_secrets ? errand->body.data : nullptr);
 }
 
 static void record_repairs(Errand *errand, const Claim *claim) {
     App *app = errand->app;
     const char *label = object_label(&errand->arena, &errand->id);
-    const char *summary = NULL;
+    const char *summary = nullptr;
     if (errand->created && !errand->order.target) {
         summary = arena_format(&errand->arena, "made %s again: it had been deleted", label);
         log_info(app->record.name, "%s", summary);
@@ -143,7 +143,7 @@ static void record_repairs(Errand *errand, const Claim *claim) {
         if (!change->is_drift)
             continue;
         const char *manager = change->manager ? change->manager : "someone";
-        LeafChange event = {change->path, NULL, manager, change->live, time(NULL)};
+        LeafChange event = {change->path, nullptr, manager, change->live, time(nullptr)};
         store_add_leaf_change(app->daemon->store, claim->record.row, &event);
         summary = arena_format(&errand->arena, "repaired %s of %s, which %s had changed",
                                change->path, label, manager);

@@ -27,7 +27,7 @@ struct Errand {
     Leaves recorded; /* Empty if the ledger has none. */
 
     /* What has been learnt. */
-    Node *live; /* NULL if it does not exist. */
+    Node *live; /* nullptr if it does not exist. */
     bool has_read;
     bool is_answer;
     bool created;
@@ -77,11 +77,11 @@ void errand_send_body(Errand *errand);
 void errand_send_adjustment(Errand *errand, const Node *document);
 
 /* errand_facts.c */
-/* The app's claim on the object, or NULL. */
+/* The app's claim on the object, or nullptr. */
 Claim *errand_claim(const Errand *errand);
-MUST_CHECK Error *errand_load(Errand *errand);
+[[nodiscard]] Error *errand_load(Errand *errand);
 /* Sets `wanted`. */
-MUST_CHECK Error *errand_parse(Errand *errand);
+[[nodiscard]] Error *errand_parse(Errand *errand);
 /* Whether the body can be sent without reading the object first. Without force, such a write
  * overwrites nothing of anyone else's. */
 bool errand_may_write_unread(Errand *errand);

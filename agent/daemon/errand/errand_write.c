@@ -29,7 +29,7 @@ static void handle_refusal(Errand *errand, KubeReply *reply) {
 /* For the writes around the apply, whose answer is just a newer reading. */
 static void on_adjusted(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
+    errand->call = nullptr;
     Node *object = answer_object(&errand->arena, reply, errand->id.name);
     if (object) {
         errand->live = object;
@@ -55,7 +55,7 @@ void errand_send_adjustment(Errand *errand, const Node *document) {
 
 static void on_applied(void *context, KubeReply *reply) {
     Errand *errand = context;
-    errand->call = NULL;
+    errand->call = nullptr;
     Node *answer = answer_object(&errand->arena, reply, errand->id.name);
     if (!answer) {
         handle_refusal(errand, reply);
@@ -67,7 +67,7 @@ static void on_applied(void *context, KubeReply *reply) {
     errand->live = answer;
     errand->is_answer = true;
     if (errand->order.mode == ERRAND_CHECK)
-        errand_finish(errand, KUBE_OK, NULL);
+        errand_finish(errand, KUBE_OK, nullptr);
     else if (errand->status && !errand_is_dry(errand))
         send_status(errand);
     else
@@ -79,7 +79,7 @@ static void send_apply(Errand *errand, const Node *body, const char *subresource
         .manager = errand->app->manager,
         .subresource = subresource,
         .body = json_text(&errand->arena, body, 0),
-        .force = errand->live != NULL,
+        .force = errand->live != nullptr,
         .dry_run = errand_is_dry(errand),
     };
     errand_send(errand, kube_apply_request(&errand->arena, &errand->ref, &write), on_applied);
@@ -105,7 +105,7 @@ static const char *commit_to_stamp(const Errand *errand) {
 
 /* Takes a status that is a subresource out of the body. Returns whether the rest must be sent. */
 static bool split_off_status(Errand *errand, Node *body) {
-    Node *status = errand->ref.kind->has_status ? node_find(body, "status") : NULL;
+    Node *status = errand->ref.kind->has_status ? node_find(body, "status") : nullptr;
     node_remove(status);
     if (!errand->app->record.is_mapping || !errand->ref.kind->has_status)
         return true;
@@ -113,7 +113,7 @@ static bool split_off_status(Errand *errand, Node *body) {
     VECTOR_EACH (const Change, change, &errand->plan.changes)
         in_status += leaf_path_within(change->path, "status");
     if (in_status > 0 || (status && errand->plan.changes.count == 0))
-        errand->status = status ? status : node_new(&errand->arena, NODE_MAP, NULL);
+        errand->status = status ? status : node_new(&errand->arena, NODE_MAP, nullptr);
     return errand_is_dry(errand) || in_status == 0 || in_status < errand->plan.changes.count ||
            !errand->live;
 }
@@ -132,5 +132,5 @@ void errand_send_body(Errand *errand) {
     /* Force is only safe against the state that was planned for. */
     node_put_string(arena, node_find(body, "metadata"), "resourceVersion",
                     node_text(NODE_GET(errand->live, "metadata", "resourceVersion")));
-    send_apply(errand, body, NULL);
+    send_apply(errand, body, nullptr);
 }

@@ -45,7 +45,7 @@ static void compare_new_leaf(void *context, Node *leaf, const char *path) {
         .path = path,
         .revision = comparison->commit,
         .value = leaf_show(&comparison->arena, leaf),
-        .at = time(NULL),
+        .at = time(nullptr),
     };
     const Claim *claim = comparison->claim;
     Store *store = claim->app->daemon->store;

@@ -14,22 +14,23 @@ typedef struct {
 
 static Error *read_secret(Lookout *lookout, const ObjectReference *reference,
                           const Node **out_values) {
-    *out_values = NULL;
-    return reference->name ? lookout_get(lookout, "Secret", reference, NULL, out_values) : NULL;
+    *out_values = nullptr;
+    return reference->name ? lookout_get(lookout, "Secret", reference, nullptr, out_values)
+                           : nullptr;
 }
 
 static OwnSource *find_source(const Annex *annex, const char *name) {
     VECTOR_EACH (OwnSource, own, &annex->sources)
         if (text_equal(source_config(own->source)->name, name))
             return own;
-    return NULL;
+    return nullptr;
 }
 
 static GitSource *put_source(Annex *annex, const SourceConfig *borrowed) {
     OwnSource *own = find_source(annex, borrowed->name);
     if (own && source_config_equal(source_config(own->source), borrowed))
         return own->source;
-    Arena arena = {0};
+    Arena arena = {};
     SourceConfig *config = ARENA_NEW(&arena, SourceConfig);
     *config = source_config_from_node(source_config_to_node(&arena, borrowed));
     if (own) {
@@ -38,8 +39,8 @@ static GitSource *put_source(Annex *annex, const SourceConfig *borrowed) {
     } else {
         own = NEW(OwnSource);
         own->source = source_new(&annex->daemon->source_host, config);
-        vector_push(NULL, &annex->sources, own);
-        vector_push(NULL, &annex->daemon->sources, own->source);
+        vector_push(nullptr, &annex->sources, own);
+        vector_push(nullptr, &annex->daemon->sources, own->source);
         source_fetch_now(own->source);
     }
     own->arena = arena;
@@ -48,27 +49,27 @@ static GitSource *put_source(Annex *annex, const SourceConfig *borrowed) {
 
 Error *annex_source(Annex *annex, Lookout *lookout, const FluxSource *flux,
                     GitSource **out_source) {
-    const Node *credentials = NULL;
-    const Node *signers = NULL;
-    *out_source = NULL;
+    const Node *credentials = nullptr;
+    const Node *signers = nullptr;
+    *out_source = nullptr;
     TRY(read_secret(lookout, &flux->credentials, &credentials));
     TRY(read_secret(lookout, &flux->signers, &signers));
     if ((flux->credentials.name && !credentials) || (flux->signers.name && !signers))
-        return NULL;
-    AUTO_ARENA Arena arena = {0};
+        return nullptr;
+    AUTO_ARENA Arena arena = {};
     SourceConfig config = flux->source;
     TRY(flux_source_add_secrets(&arena, &config, credentials, signers));
     *out_source = put_source(annex, &config);
-    return NULL;
+    return nullptr;
 }
 
 Error *annex_cluster(Annex *annex, Lookout *lookout, const AppConfig *app, Cluster **out_cluster) {
     const ObjectReference *secret = &app->kubeconfig;
-    const Node *values = NULL;
-    *out_cluster = NULL;
+    const Node *values = nullptr;
+    *out_cluster = nullptr;
     TRY(read_secret(lookout, secret, &values));
     if (!values)
-        return NULL;
+        return nullptr;
     const char *key = secret->key ? secret->key : "value";
     const Node *text = node_find(values, key);
     if (!text && !secret->key)
@@ -80,7 +81,7 @@ Error *annex_cluster(Annex *annex, Lookout *lookout, const AppConfig *app, Clust
         must_format("%s/%s/%s/%s", app->cluster, secret->namespace, secret->name, key);
     *out_cluster =
         cluster_put(annex->daemon, name, &(KubeconfigSource){.text = text->text, .label = label});
-    return NULL;
+    return nullptr;
 }
 
 static void drop_source(Annex *annex, OwnSource *own) {

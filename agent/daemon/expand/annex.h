@@ -13,11 +13,11 @@ typedef struct {
 } Annex;
 
 /* Each adds or updates what the member needs. While lookout_is_reading(), the Secrets may not be
- * known yet: the result is then NULL, and there is no Error. */
-MUST_CHECK Error *annex_source(Annex *annex, Lookout *lookout, const FluxSource *flux,
-                               GitSource **out_source);
-MUST_CHECK Error *annex_cluster(Annex *annex, Lookout *lookout, const AppConfig *app,
-                                Cluster **out_cluster);
+ * known yet: the result is then nullptr, and there is no Error. */
+[[nodiscard]] Error *annex_source(Annex *annex, Lookout *lookout, const FluxSource *flux,
+                                  GitSource **out_source);
+[[nodiscard]] Error *annex_cluster(Annex *annex, Lookout *lookout, const AppConfig *app,
+                                   Cluster **out_cluster);
 /* Takes out of the daemon the sources that no app is on. */
 void annex_drop_unused(Annex *annex);
 /* Its sources must have no apps left. */

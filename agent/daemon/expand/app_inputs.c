@@ -12,8 +12,8 @@ bool app_has_inputs(const AppConfig *app) {
 
 static Error *get(Lookout *lookout, const AppConfig *app, const char *kind,
                   const ObjectReference *reference, const Node **out_values) {
-    const char *const own[] = {app->namespace, NULL};
-    const char *const likely[] = {app->namespace, "default", "flux-system", NULL};
+    const char *const own[] = {app->namespace, nullptr};
+    const char *const likely[] = {app->namespace, "default", "flux-system", nullptr};
     bool is_stated = app->parent || node_text(node_find(app->definition, "namespace"));
     return lookout_get(lookout, kind, reference, is_stated ? own : likely + !app->namespace,
                        out_values);
@@ -21,7 +21,7 @@ static Error *get(Lookout *lookout, const AppConfig *app, const char *kind,
 
 static Error *add_variables(Lookout *lookout, Arena *arena, const AppConfig *app,
                             const ObjectReference *reference, Node *variables) {
-    const Node *values = NULL;
+    const Node *values = nullptr;
     TRY(get(lookout, app, reference->kind, reference, &values));
     NODE_EACH (value, values) {
         TRY(variable_name_check(value->key, &reference->origin));
@@ -30,29 +30,29 @@ static Error *add_variables(Lookout *lookout, Arena *arena, const AppConfig *app
                             reference->kind, reference->name);
     }
     variables_merge(arena, variables, values);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_age_keys(Lookout *lookout, Arena *arena, const AppConfig *app,
                             const char **out_keys) {
     ObjectReference reference = app->decryption.secret;
-    reference.optional = app->decryption.age_key.file != NULL;
-    const Node *values = NULL;
+    reference.optional = app->decryption.age_key.file != nullptr;
+    const Node *values = nullptr;
     TRY(get(lookout, app, "Secret", &reference, &values));
-    AUTO_BUFFER Buffer keys = {0};
+    AUTO_BUFFER Buffer keys = {};
     NODE_EACH (value, values)
         if (text_ends_with(value->key, ".agekey") && utf8_is_valid(value->text, value->length))
             buffer_format(&keys, "%s\n", value->text);
     *out_keys = arena_strdup(arena, keys.data);
-    return NULL;
+    return nullptr;
 }
 
 Error *app_inputs_fill(Lookout *lookout, Arena *arena, RenderRequest *request) {
     const AppConfig *app = request->app;
-    Node *variables = node_new(arena, NODE_MAP, NULL);
+    Node *variables = node_new(arena, NODE_MAP, nullptr);
     request->variables = variables;
     VECTOR_EACH (const ObjectReference, reference, &app->substitute_from)
         TRY(add_variables(lookout, arena, app, reference, variables));
     return app->decryption.secret.name ? read_age_keys(lookout, arena, app, &request->age_keys)
-                                       : NULL;
+                                       : nullptr;
 }

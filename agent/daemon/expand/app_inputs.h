@@ -7,4 +7,4 @@
 bool app_has_inputs(const AppConfig *app);
 /* Sets the request's `variables` and `age_keys`, from the objects that its app names.
  * The outcome means nothing while lookout_is_reading(). */
-MUST_CHECK Error *app_inputs_fill(Lookout *lookout, Arena *arena, RenderRequest *request);
+[[nodiscard]] Error *app_inputs_fill(Lookout *lookout, Arena *arena, RenderRequest *request);

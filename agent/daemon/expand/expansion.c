@@ -34,7 +34,7 @@ static Expansion *expansion_of(const Daemon *daemon, const char *name) {
     VECTOR_EACH (Expansion, expansion, &daemon->expansions)
         if (is_in_family(expansion, name))
             return expansion;
-    return NULL;
+    return nullptr;
 }
 
 static void mark_outdated(void *context) {
@@ -44,9 +44,9 @@ static void mark_outdated(void *context) {
 }
 
 Lookout *expansion_lookout(const App *app, LookoutCallback *callback, void *context) {
-    const App *root = app->config->parent ? expansion_root(app->daemon, app->record.name) : NULL;
+    const App *root = app->config->parent ? expansion_root(app->daemon, app->record.name) : nullptr;
     if (!root)
-        return lookout_new(app->cluster->client, NULL, callback, context);
+        return lookout_new(app->cluster->client, nullptr, callback, context);
     return lookout_new(root->cluster->client, root->impersonate, callback, context);
 }
 
@@ -57,7 +57,7 @@ static bool expansion_knows(const App *app) {
 
 void expansion_take_documents(App *app) {
     Expansion *expansion = expansion_of(app->daemon, app->record.name);
-    Offspring *offspring = expansion ? renderer_take_offspring(app) : NULL;
+    Offspring *offspring = expansion ? renderer_take_offspring(app) : nullptr;
     if (!offspring)
         return;
     Offspring *former = map_get(&expansion->offspring, offspring->app);
@@ -65,9 +65,9 @@ void expansion_take_documents(App *app) {
         offspring_free(&offspring);
         return;
     }
-    map_put(NULL, &expansion->offspring, offspring->app, offspring);
+    map_put(nullptr, &expansion->offspring, offspring->app, offspring);
     if (former)
-        vector_push(NULL, &expansion->replaced, former);
+        vector_push(nullptr, &expansion->replaced, former);
 
     /* Most children have no documents, and working out the family for each would add up. */
     bool matters = former || offspring->documents.count > 0 || offspring->skipped_flux ||
@@ -98,7 +98,7 @@ Family expansion_foresee(Arena *arena, const App *root, const Map *renders) {
 
 App *expansion_root(const Daemon *daemon, const char *name) {
     const Expansion *expansion = expansion_of(daemon, name);
-    return expansion ? daemon_app(daemon, expansion->root) : NULL;
+    return expansion ? daemon_app(daemon, expansion->root) : nullptr;
 }
 
 /* A refused app stays where its objects are, even if nothing says any more how to get there. */
@@ -110,7 +110,7 @@ static Cluster *former_cluster(const App *app, const App *root) {
     return cluster ? cluster : cluster_put(app->daemon, app->record.cluster, &unknown);
 }
 
-/* Leaves the source or the cluster NULL while it is not known. */
+/* Leaves the source or the cluster nullptr while it is not known. */
 static Error *find_places(Expansion *expansion, const App *root, const FamilyMember *member,
                           AppDefinition *definition) {
     const App *app = daemon_app(expansion->daemon, member->config.name);
@@ -128,14 +128,14 @@ static Error *find_places(Expansion *expansion, const App *root, const FamilyMem
         return annex_cluster(&expansion->annex, expansion->lookout, &member->config,
                              &definition->cluster);
     definition->cluster = root->cluster;
-    return NULL;
+    return nullptr;
 }
 
 static void put_member(Expansion *expansion, const App *root, const FamilyMember *member) {
     const App *app = daemon_app(expansion->daemon, member->config.name);
     AppDefinition definition = {.config = &member->config};
     AUTO_ERROR Error *error = find_places(expansion, root, member, &definition);
-    const char *refusal = error ? error->message : NULL;
+    const char *refusal = error ? error->message : nullptr;
     if (!error && (!definition.source || !definition.cluster)) {
         if (!app || !app->config)
             return;
@@ -146,7 +146,7 @@ static void put_member(Expansion *expansion, const App *root, const FamilyMember
         definition.cluster = former_cluster(app, root);
     }
     /* A refused app may only be lodging on the root's source: the ledger keeps its own. */
-    AUTO_FREE char *own_source = refusal && app ? must_strdup(app->record.source) : NULL;
+    AUTO_FREE char *own_source = refusal && app ? must_strdup(app->record.source) : nullptr;
     renderer_choose(expansion->daemon, &definition, refusal);
     App *put = app_put(expansion->daemon, &definition);
     if (own_source)
@@ -166,7 +166,7 @@ static void retire_former_members(Expansion *expansion, const Map *members) {
             app_undefine(app);
         Offspring *offspring = map_remove(&expansion->offspring, name);
         if (offspring)
-            vector_push(NULL, &expansion->replaced, offspring);
+            vector_push(nullptr, &expansion->replaced, offspring);
     }
 }
 
@@ -177,8 +177,8 @@ static void add_note(Arena *arena, Vector *findings, const char *message) {
 }
 
 static void publish_notes(const Expansion *expansion, const Offspring *offspring, App *app) {
-    AUTO_ARENA Arena arena = {0};
-    Vector findings = {0};
+    AUTO_ARENA Arena arena = {};
+    Vector findings = {};
     if (offspring->skipped_flux)
         add_note(&arena, &findings,
                  "Flux's own controllers are in git, and syncd does not install them");
@@ -205,16 +205,16 @@ static void free_replaced(Expansion *expansion) {
 static void resolve(Expansion *expansion) {
     const App *root = daemon_app(expansion->daemon, expansion->root);
     AUTO_ARENA Arena former = expansion->arena;
-    expansion->arena = (Arena){0};
+    expansion->arena = (Arena){};
     expansion->outdated = false;
     expansion->has_doubts = false;
     VECTOR_EACH (Diff, diff, &expansion->daemon->diffs)
         diff_end_previews(diff);
-    expansion->family = expansion_foresee(&expansion->arena, root, &(Map){0});
+    expansion->family = expansion_foresee(&expansion->arena, root, &(Map){});
 
-    AUTO_MAP Map members = {0};
+    AUTO_MAP Map members = {};
     VECTOR_EACH (const FamilyMember, member, &expansion->family.members) {
-        map_put(NULL, &members, member->config.name, member);
+        map_put(nullptr, &members, member->config.name, member);
         expansion->has_doubts |= member->source_in_doubt;
     }
     retire_former_members(expansion, &members);
@@ -253,7 +253,7 @@ static void expansion_free(Expansion *expansion) {
     lookout_free(&expansion->lookout);
     annex_clear(&expansion->annex);
     MAP_EACH (slot, &expansion->offspring)
-        vector_push(NULL, &expansion->replaced, slot->value);
+        vector_push(nullptr, &expansion->replaced, slot->value);
     map_clear(&expansion->offspring);
     free_replaced(expansion);
     arena_free(&expansion->arena);
@@ -268,7 +268,7 @@ static void configure(App *root) {
         expansion = NEW(Expansion);
         *expansion = (Expansion){
             .daemon = daemon, .root = must_strdup(root->record.name), .annex.daemon = daemon};
-        vector_push(NULL, &daemon->expansions, expansion);
+        vector_push(nullptr, &daemon->expansions, expansion);
     }
     /* The former one goes last, so that what both follow is not read again. */
     Lookout *former = expansion->lookout;

@@ -18,7 +18,7 @@ void expansions_free(Daemon *daemon);
 
 /* The documents of the app's newest render take effect. */
 void expansion_take_documents(App *app);
-/* The configured app that the named one is, or descends from, if it expands; else NULL. */
+/* The configured app that the named one is, or descends from, if it expands; else nullptr. */
 App *expansion_root(const Daemon *daemon, const char *name);
 /* The family as it would be with `renders`, a map from apps' names to other documents. */
 Family expansion_foresee(Arena *arena, const App *root, const Map *renders);

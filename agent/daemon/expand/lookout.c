@@ -29,7 +29,7 @@ typedef struct {
     bool awaited;  /* Its lookouts wait for the call, whatever it finds. */
     bool outdated; /* The call may have left before a change. */
     Arena values_arena;
-    const Node *values; /* NULL: absent. */
+    const Node *values; /* nullptr: absent. */
     const char *version;
     Error *error; /* Why it is not known whether the object exists. */
 } Followed;
@@ -48,14 +48,15 @@ static Vector all_followed;
 static void read_object(void *context);
 
 static Node *decode_values(Arena *arena, const Followed *followed, const Node *object) {
-    Node *values = node_new(arena, NODE_MAP, NULL);
+    Node *values = node_new(arena, NODE_MAP, nullptr);
     bool is_secret = followed->object.kind == &secret_kind;
     NODE_EACH (value, node_find(object, "data")) {
-        AUTO_BUFFER Buffer text = {0};
+        AUTO_BUFFER Buffer text = {};
         const char *stored = node_text_or_empty(value);
         if (!is_secret || !base64_decode(&text, stored, strlen(stored)))
             buffer_append_text(&text, stored);
-        Node *decoded = node_new_scalar(arena, NODE_STRING, buffer_text(&text), text.length, NULL);
+        Node *decoded =
+            node_new_scalar(arena, NODE_STRING, buffer_text(&text), text.length, nullptr);
         if (is_secret)
             node_mark_secret(decoded);
         node_put(arena, values, value->key, decoded);
@@ -65,11 +66,11 @@ static Node *decode_values(Arena *arena, const Followed *followed, const Node *o
 
 /* Returns whether anything has changed. Through an outage, the values last read stay in use. */
 static bool take_reply(Followed *followed, KubeReply *reply) {
-    AUTO_ARENA Arena scratch = {0};
-    Node *object = NULL;
+    AUTO_ARENA Arena scratch = {};
+    Node *object = nullptr;
     AUTO_ERROR Error *error =
         reply->fault == KUBE_NOT_FOUND || reply->fault == KUBE_NAMESPACE_MISSING
-            ? NULL
+            ? nullptr
             : TAKE(reply->error);
     if (reply->fault == KUBE_OK)
         error = json_parse(&scratch, reply->body, reply->body_length, &object);
@@ -77,15 +78,15 @@ static bool take_reply(Followed *followed, KubeReply *reply) {
         !text_equal(NODE_TEXT(object, "metadata", "name"), followed->object.name)) {
         error_free(error);
         error = error_new(ERROR_TRANSIENT, "the answer is not the object");
-        object = NULL;
+        object = nullptr;
     }
     bool may_pass = error && error->kind == ERROR_TRANSIENT;
     followed->failures = may_pass ? followed->failures + 1 : 0;
     if (may_pass && followed->values)
         return false;
 
-    Arena arena = {0};
-    const Node *values = object ? decode_values(&arena, followed, object) : NULL;
+    Arena arena = {};
+    const Node *values = object ? decode_values(&arena, followed, object) : nullptr;
     bool changed = !node_equal(values, followed->values) || !error != !followed->error;
     arena_free(&followed->values_arena);
     followed->version = arena_strdup(&arena, NODE_TEXT(object, "metadata", "resourceVersion"));
@@ -98,7 +99,7 @@ static bool take_reply(Followed *followed, KubeReply *reply) {
 
 static void on_read(void *context, KubeReply *reply) {
     Followed *followed = context;
-    followed->call = NULL;
+    followed->call = nullptr;
     bool changed = take_reply(followed, reply);
     if (followed->outdated) {
         followed->awaited |= changed;
@@ -119,10 +120,10 @@ static void on_read(void *context, KubeReply *reply) {
 static void read_object(void *context) {
     Followed *followed = context;
     timer_stop(&followed->retry_timer);
-    followed->outdated = followed->call != NULL;
+    followed->outdated = followed->call != nullptr;
     if (followed->call)
         return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     KubeRequest request = kube_get_request(&arena, &followed->object);
     request.impersonate = followed->impersonate;
     followed->call = kube_send(followed->client, &request, on_read, followed);
@@ -146,7 +147,7 @@ static void on_list_complete(void *context) {
         read_object(followed);
 }
 
-static void on_watch_failed(void *context, KubeFault fault, UNUSED const Error *error) {
+static void on_watch_failed(void *context, KubeFault fault, [[maybe_unused]] const Error *error) {
     Followed *followed = context;
     if (fault == KUBE_FORBIDDEN && !followed->error && !followed->call)
         kube_watch_stop(TAKE(followed->watch));
@@ -168,7 +169,7 @@ static Followed *followed_new(const Lookout *lookout, const KubeRef *object) {
                        .name = object->name,
                        .impersonate = lookout->impersonate};
     followed->watch = kube_watch_start(lookout->client, &query, &handlers, followed);
-    vector_push(NULL, &all_followed, followed);
+    vector_push(nullptr, &all_followed, followed);
     return followed;
 }
 
@@ -187,7 +188,7 @@ static void followed_free(Followed *followed) {
 }
 
 static const Followed *follow(Lookout *lookout, const KubeRef *object) {
-    Followed *found = NULL;
+    Followed *found = nullptr;
     VECTOR_EACH (Followed, followed, &all_followed)
         if (followed->client == lookout->client && followed->object.kind == object->kind &&
             text_equal(followed->object.name, object->name) &&
@@ -197,8 +198,8 @@ static const Followed *follow(Lookout *lookout, const KubeRef *object) {
     if (!found)
         found = followed_new(lookout, object);
     if (!vector_contains(&lookout->followed, found)) {
-        vector_push(NULL, &lookout->followed, found);
-        vector_push(NULL, &found->lookouts, lookout);
+        vector_push(nullptr, &lookout->followed, found);
+        vector_push(nullptr, &found->lookouts, lookout);
     }
     return found;
 }
@@ -230,13 +231,13 @@ void lookout_free(Lookout **lookout) {
 
 Error *lookout_get(Lookout *lookout, const char *kind, const ObjectReference *reference,
                    const char *const *namespaces, const Node **out_values) {
-    const char *const own_namespace[] = {reference->namespace, NULL};
+    const char *const own_namespace[] = {reference->namespace, nullptr};
     if (reference->namespace)
         namespaces = own_namespace;
     KubeRef object = {text_equal(kind, "Secret") ? &secret_kind : &config_map_kind,
                       .name = reference->name};
-    *out_values = NULL;
-    for (const char *const *namespace = namespaces; *namespace; namespace ++) {
+    *out_values = nullptr;
+    for (const char *const *namespace = namespaces; *namespace; namespace++) {
         object.namespace = *namespace;
         const Followed *followed = follow(lookout, &object);
         *out_values = followed->values;
@@ -244,10 +245,10 @@ Error *lookout_get(Lookout *lookout, const char *kind, const ObjectReference *re
             return error_wrap(error_copy(followed->error), "cannot read %s %s/%s", kind, *namespace,
                               reference->name);
         if (followed->values || followed->awaited)
-            return NULL;
+            return nullptr;
     }
     if (reference->optional)
-        return NULL;
+        return nullptr;
     return error_as(error_at(&reference->origin, "%s %s/%s does not exist", kind, namespaces[0],
                              reference->name),
                     ERROR_NOT_FOUND);

@@ -13,7 +13,7 @@
 static const uint64_t longest_echo = 1 * SECONDS;
 
 typedef struct {
-    MappingApp *mapping; /* NULL once the app has been redefined. */
+    MappingApp *mapping; /* nullptr once the app has been redefined. */
     bool renders_nothing;
     bool is_pass;
     Timer timer;
@@ -40,9 +40,9 @@ static void answer(Job *job, Error *error, Rendering *rendering) {
 }
 
 static Error *add_manifest(Arena *scratch, Node *body, Rendering *rendering) {
-    Vector objects = {0};
+    Vector objects = {};
     vector_push(scratch, &objects, body);
-    AUTO_BUFFER Buffer packed = {0};
+    AUTO_BUFFER Buffer packed = {};
     TRY(manifests_pack(scratch, &packed, &objects));
     Bytes kept = {arena_copy(&rendering->arena, packed.data, packed.length), packed.length};
     return manifests_unpack(&rendering->arena, kept, &rendering->manifests);
@@ -53,8 +53,8 @@ static bool publish_finding(MappingApp *mapping, const MapperResult *result) {
     bool is_missing = result->state == MAPPER_MISSING;
     /* With nothing applied yet, an unreachable source is a failure, as it is for git. */
     bool is_away = result->state == MAPPER_UNREACHABLE && mapping->app->claims.count > 0;
-    AUTO_ARENA Arena arena = {0};
-    Vector findings = {0};
+    AUTO_ARENA Arena arena = {};
+    Vector findings = {};
     const ObjectReference *target = &mapping->sync.target.object;
     ObjectId id = {"", target->kind, target->namespace ? target->namespace : "", target->name};
     Finding finding = {
@@ -76,17 +76,17 @@ static void try_job(void *context) {
     Job *job = context;
     MappingApp *mapping = job->mapping;
     if (job->renders_nothing) {
-        answer(job, NULL, NEW(Rendering));
+        answer(job, nullptr, NEW(Rendering));
         return;
     }
     if (!mapping || mapping->refusal) {
         answer(job,
                mapping ? error_copy(mapping->refusal)
                        : error_new(ERROR_INVALID, "the app has been redefined"),
-               NULL);
+               nullptr);
         return;
     }
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     MapperResult result = mapper_evaluate(mapping->mapper, &arena);
     if (result.state == MAPPER_WAITING)
         return;
@@ -109,7 +109,7 @@ static void *start(App *app, const RenderOrder *order, RenderCallback *callback,
     *job = (Job){mapping, .renders_nothing = !mapping, .is_pass = order->is_pass,
                  .callback = callback, .context = context};
     if (mapping)
-        vector_push(NULL, &mapping->jobs, job);
+        vector_push(nullptr, &mapping->jobs, job);
     timer_start(&job->timer, 0, try_job, job);
     return job;
 }
@@ -139,8 +139,8 @@ static void on_echo_over(void *context) {
 }
 
 void mapping_app_report_target(const MappingApp *mapping) {
-    AUTO_ARENA Arena arena = {0};
-    Node *target = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *target = nullptr;
     MapperState state =
         mapping->mapper ? mapper_read_target(mapping->mapper, &arena, &target) : MAPPER_FAILED;
     MAP_EACH (slot, &mapping->app->claims) {
@@ -170,13 +170,13 @@ void mapping_app_note_write(MappingApp *mapping) {
 static Error *find_cluster(const App *parent, const SyncEnd *end, Cluster **out_cluster) {
     if (!end->cluster) {
         *out_cluster = parent->cluster;
-        return NULL;
+        return nullptr;
     }
     if (!config_cluster(parent->daemon->config, end->cluster))
         return error_at(&end->object.origin, "the configuration has no cluster named \"%s\"",
                         end->cluster);
     *out_cluster = daemon_cluster(parent->daemon, end->cluster);
-    return NULL;
+    return nullptr;
 }
 
 static Error *read_document(MappingApp *mapping, const App *parent, const Node *document) {
@@ -198,8 +198,8 @@ static const char *cluster_to_write(MappingApp *mapping, const App *parent) {
 }
 
 static uint64_t digest_of(const Node *document) {
-    AUTO_ARENA Arena arena = {0};
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_ARENA Arena arena = {};
+    AUTO_BUFFER Buffer text = {};
     json_write(&text, parcel_wrap(&arena, document), 0);
     return digest_quick(text.data, text.length);
 }
@@ -264,14 +264,14 @@ void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluste
     mapping->app = app_put(parent->daemon, &definition);
     mapping->app->record.keeps_target = !mapping->config.prune;
     mapping->app->record.forces_removal = mapping->sync.force_removal;
-    app_set_input_findings(mapping->app, &(Vector){0});
+    app_set_input_findings(mapping->app, &(Vector){});
 }
 
 void mapping_app_free(MappingApp *mapping) {
     if (!mapping)
         return;
     VECTOR_EACH (Job, job, &mapping->jobs) {
-        job->mapping = NULL;
+        job->mapping = nullptr;
         timer_start(&job->timer, 0, try_job, job);
     }
     vector_clear(&mapping->jobs);
@@ -283,5 +283,5 @@ void mapping_app_free(MappingApp *mapping) {
 }
 
 MappingApp *mapping_app_of(const App *app) {
-    return app && app->renderer == &mapping_renderer ? app->renderer_context : NULL;
+    return app && app->renderer == &mapping_renderer ? app->renderer_context : nullptr;
 }

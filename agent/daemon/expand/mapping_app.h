@@ -18,7 +18,7 @@ typedef struct {
     Cluster *source_cluster;
     Cluster *target_cluster;
 
-    App *app; /* NULL for a preview. */
+    App *app; /* nullptr for a preview. */
     Mapper *mapper;
     Vector jobs;
     /* Runs from a write until the watch shows it, so that the next sync of a chain has begun
@@ -34,14 +34,14 @@ MappingApp *mapping_app_new(const App *parent, const Node *document);
 bool mapping_app_is_running(const MappingApp *mapping, const App *parent);
 /* A preview takes no part in the chains and cycles of the others. */
 void mapping_app_follow_ends(MappingApp *mapping, bool is_preview);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void mapping_app_free(MappingApp *mapping);
 /* Makes it the definition of the app of its name. */
 void mapping_app_install(MappingApp *mapping, const App *parent, Cluster *cluster);
 
 extern const Renderer mapping_renderer;
 
-/* NULL for any other app. */
+/* nullptr for any other app. */
 MappingApp *mapping_app_of(const App *app);
 void mapping_app_report_target(const MappingApp *mapping);
 void mapping_app_note_write(MappingApp *mapping);

@@ -16,7 +16,7 @@ static void forget_target(App *app) {
     prune_stop(app);
     error_clear(&app->prune_error);
     while (app->claims.count > 0)
-        claim_forget(map_next(&app->claims, NULL)->value);
+        claim_forget(map_next(&app->claims, nullptr)->value);
 }
 
 static void drop_pending(MappingApp *mapping) {
@@ -29,8 +29,8 @@ void mappings_update(App *parent, const Vector *documents) {
     for (size_t i = pending.count; i-- > 0;)
         if (text_equal(((MappingApp *)pending.items[i])->config.parent, parent->record.name))
             drop_pending(pending.items[i]);
-    AUTO_ARENA Arena arena = {0};
-    Map defined = {0};
+    AUTO_ARENA Arena arena = {};
+    Map defined = {};
     VECTOR_EACH (const Node, document, documents) {
         if (document_type(document) != DOCUMENT_RESOURCE_SYNC)
             continue;
@@ -39,7 +39,7 @@ void mappings_update(App *parent, const Vector *documents) {
         if (mapping_app_is_running(mapping, parent))
             mapping_app_free(mapping);
         else
-            vector_push(NULL, &pending, mapping);
+            vector_push(nullptr, &pending, mapping);
     }
     VECTOR_EACH (App, app, &daemon->apps)
         if (app->record.is_mapping && text_equal(app->record.parent, parent->record.name) &&
@@ -103,10 +103,10 @@ void mappings_review(Daemon *daemon) {
     VECTOR_EACH (App, app, &daemon->apps)
         if (app->record.is_mapping && app->retired)
             tend_retired(app);
-    Vector waiting = {0};
+    Vector waiting = {};
     VECTOR_EACH (MappingApp, mapping, &pending)
         if (!try_to_install(daemon, mapping))
-            vector_push(NULL, &waiting, mapping);
+            vector_push(nullptr, &waiting, mapping);
     vector_clear(&pending);
     pending = waiting;
     if (pending.count == 0)
@@ -126,8 +126,9 @@ bool mappings_are_busy(const App *app) {
 }
 
 const App *mapping_parent(const App *app) {
-    const App *parent = app->record.is_mapping ? daemon_app(app->daemon, app->record.parent) : NULL;
-    return parent && parent->config ? parent : NULL;
+    const App *parent =
+        app->record.is_mapping ? daemon_app(app->daemon, app->record.parent) : nullptr;
+    return parent && parent->config ? parent : nullptr;
 }
 
 bool mapping_has_news(const App *app) {

@@ -10,7 +10,7 @@ void mappings_update(App *parent, const Vector *documents);
 void mappings_review(Daemon *daemon);
 /* Whether a mapping of this app, or the app as a mapping, has more to do right away. */
 bool mappings_are_busy(const App *app);
-/* The app that defines or defined this mapping, if it is still configured; else NULL. */
+/* The app that defines or defined this mapping, if it is still configured; else nullptr. */
 const App *mapping_parent(const App *app);
 /* Whether it is a mapping whose source has changed, which need not wait for git. */
 bool mapping_has_news(const App *app);

@@ -11,7 +11,7 @@ typedef struct {
     Cluster *home;
     char *name;
     KubeRemote *secret;
-    Cluster *cluster; /* NULL until the Secret has been read. */
+    Cluster *cluster; /* nullptr until the Secret has been read. */
 } RemoteCluster;
 
 static Vector remotes;
@@ -51,7 +51,7 @@ RemoteState remote_cluster_open(Daemon *daemon, const char *name) {
     if (!rest)
         return REMOTE_NONE;
     *rest++ = '\0';
-    KubeRemoteSecret secret = {0};
+    KubeRemoteSecret secret = {};
     secret.namespace = strsep(&rest, "/");
     secret.name = strsep(&rest, "/");
     secret.key = strsep(&rest, "/");
@@ -65,7 +65,7 @@ RemoteState remote_cluster_open(Daemon *daemon, const char *name) {
     RemoteCluster *remote = NEW(RemoteCluster);
     *remote = (RemoteCluster){home, .name = must_strdup(name)};
     remote->secret = kube_remote_open(home->follower, &secret, on_secret_changed, remote);
-    vector_push(NULL, &remotes, remote);
+    vector_push(nullptr, &remotes, remote);
     return REMOTE_PENDING;
 }
 
@@ -99,10 +99,10 @@ void remote_clusters_leave(Cluster *cluster) {
         if (remote->home != cluster && remote->cluster != cluster)
             continue;
         if (remote->cluster == cluster)
-            remote->cluster = NULL;
+            remote->cluster = nullptr;
         VECTOR_EACH (App, app, &cluster->daemon->apps)
             if (remote->cluster && app->cluster == remote->cluster)
-                app_move_to(app, NULL);
+                app_move_to(app, nullptr);
         close_remote(remote);
     }
 }

@@ -47,8 +47,8 @@ static Offspring *offspring_of(const App *app, const Rendering *rendering) {
     Offspring *offspring = NEW(Offspring);
     offspring->app = arena_strdup(&offspring->arena, app->record.name);
     offspring->skipped_flux = rendering->skipped_flux;
-    AUTO_ARENA Arena scratch = {0};
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_ARENA Arena scratch = {};
+    AUTO_BUFFER Buffer text = {};
     VECTOR_EACH (const Node, document, &rendering->documents) {
         const Node *parcel = parcel_wrap(&scratch, document);
         json_write(&text, parcel, 0);
@@ -60,7 +60,7 @@ static Offspring *offspring_of(const App *app, const Rendering *rendering) {
 }
 
 static State *state_of(const App *app) {
-    return app && app->renderer == &renderer ? app->renderer_context : NULL;
+    return app && app->renderer == &renderer ? app->renderer_context : nullptr;
 }
 
 bool renderer_has_documents(const App *app) {
@@ -71,7 +71,7 @@ bool renderer_has_documents(const App *app) {
 Offspring *renderer_take_offspring(App *app) {
     State *state = state_of(app);
     if (!state || !state->offspring)
-        return NULL;
+        return nullptr;
     state->has_given = true;
     return TAKE(state->offspring);
 }
@@ -95,7 +95,7 @@ static void on_rendered(void *context, Error *error, Rendering *rendering) {
     }
     RenderCallback *callback = job->callback;
     void *callback_context = job->context;
-    job->render = NULL;
+    job->render = nullptr;
     cancel(job);
     callback(callback_context, error, rendering);
 }
@@ -111,22 +111,23 @@ static void try_job(void *context) {
     Job *job = context;
     State *state = job->state;
     if (job->order.is_preview && !job->order.definition) {
-        on_rendered(job, NULL, NEW(Rendering)); /* Its document is gone, and so are its objects. */
+        on_rendered(job, nullptr,
+                    NEW(Rendering)); /* Its document is gone, and so are its objects. */
         return;
     }
     if (!state || (state->refusal && !job->order.is_preview)) {
         on_rendered(
             job,
             error_new(ERROR_INVALID, "%s", state ? state->refusal : "the app has been redefined"),
-            NULL);
+            nullptr);
         return;
     }
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     RenderRequest request = app_render_request(&arena, state->app, &job->order);
     if (job->order.is_preview)
         request.app = job->order.definition;
     request.need_objects |= !state->has_rendered;
-    AUTO_ERROR Error *error = NULL;
+    AUTO_ERROR Error *error = nullptr;
     if (state->lookout) {
         error = app_inputs_fill(state->lookout, &arena, &request);
         if (lookout_is_reading(state->lookout))
@@ -135,7 +136,7 @@ static void try_job(void *context) {
             state->inputs_digest = digest_inputs(&arena, &request, error);
     }
     if (error)
-        on_rendered(job, TAKE(error), NULL);
+        on_rendered(job, TAKE(error), nullptr);
     else
         job->render = render_start(&request, on_rendered, job);
 }
@@ -152,7 +153,7 @@ static void on_inputs_read(void *context) {
     }
     if (pass_will_see_them || !state->inputs_digest)
         return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     RenderRequest request = {.app = state->app->config};
     AUTO_ERROR Error *error = app_inputs_fill(state->lookout, &arena, &request);
     if (!lookout_is_reading(state->lookout) &&
@@ -167,7 +168,7 @@ static void *start(App *app, const RenderOrder *order, RenderCallback *callback,
     *job = (Job){.state = state, .order = *order, .callback = callback, .context = context};
     job->order.commit = arena_strdup(&job->arena, order->commit);
     job->order.folder = arena_strdup(&job->arena, order->folder);
-    vector_push(NULL, &state->jobs, job);
+    vector_push(nullptr, &state->jobs, job);
 
     /* What an earlier app has just applied may not have come through the watch yet. */
     lookout_refresh(state->lookout);
@@ -184,7 +185,7 @@ static void *start(App *app, const RenderOrder *order, RenderCallback *callback,
 /* The newest pass's own documents stay, to take effect if it ever gets that far. */
 static void on_recalled(void *context, Error *error, Rendering *rendering) {
     State *state = context;
-    state->recall = NULL;
+    state->recall = nullptr;
     if (rendering && !state->has_given) {
         Offspring *newest = state->offspring;
         state->offspring = offspring_of(state->app, rendering);
@@ -213,7 +214,7 @@ static void release(App *app) {
     if (state->recall)
         cancel(state->recall);
     VECTOR_EACH (Job, job, &state->jobs) {
-        job->state = NULL;
+        job->state = nullptr;
         if (!job->render)
             timer_start(&job->timer, 0, try_job, job);
     }

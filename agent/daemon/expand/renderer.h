@@ -17,7 +17,7 @@ typedef struct {
     uint64_t digest;
 } Offspring;
 
-/* Hands over that of the app's newest pass, once; else returns NULL. */
+/* Hands over that of the app's newest pass, once; else returns nullptr. */
 Offspring *renderer_take_offspring(App *app);
 /* Whether that has documents, which may define apps that do not exist yet. */
 bool renderer_has_documents(const App *app);
@@ -25,5 +25,5 @@ bool renderer_has_documents(const App *app);
  * and has the documents of that take effect. */
 void renderer_recall(App *app);
 bool renderer_is_recalling(const App *app);
-/* Frees *offspring, which may be NULL, and sets it to NULL. */
+/* Frees *offspring, which may be nullptr, and sets it to nullptr. */
 void offspring_free(Offspring **offspring);

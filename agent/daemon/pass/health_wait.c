@@ -28,13 +28,13 @@ struct HealthWait {
     bool absent_is_current;
     Timer verdict_timer;
     HealthState told_state;
-    char *told_reason; /* NULL before the first verdict. */
+    char *told_reason; /* nullptr before the first verdict. */
     HealthWaitCallback *callback;
     void *context;
 };
 
 static Health judge_all(Arena *arena, const HealthWait *wait) {
-    const Subject *worst = NULL;
+    const Subject *worst = nullptr;
     size_t unready = 0;
     VECTOR_EACH (const Subject, subject, &wait->subjects) {
         if (subject->state == HEALTH_CURRENT)
@@ -55,7 +55,7 @@ static void on_verdict_due(void *context) {
     VECTOR_EACH (const Group, group, &wait->groups)
         if (!group->answered)
             return;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Health verdict = judge_all(&arena, wait);
     if (verdict.state == wait->told_state && text_equal(verdict.reason, wait->told_reason))
         return;
@@ -87,7 +87,7 @@ static void on_object(void *context, KubeEvent event, Node *object) {
     if (!subject)
         return;
     subject->listed = true;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     if (event == KUBE_DELETED)
         set_absent(group->wait, subject);
     else
@@ -103,7 +103,7 @@ static void on_list_complete(void *context) {
     timer_start(&group->wait->verdict_timer, 0, on_verdict_due, group->wait);
 }
 
-static void on_failed(void *context, UNUSED KubeFault fault, const Error *error) {
+static void on_failed(void *context, [[maybe_unused]] KubeFault fault, const Error *error) {
     Group *group = context;
     group->answered = true;
     AUTO_FREE char *reason = must_format("cannot read it: %s", error->message);
@@ -122,7 +122,7 @@ static void add_subject(HealthWait *wait, Map *groups, const KubeRef *object) {
         group->wait = wait;
         group->query =
             (KubeQuery){.kind = kind,
-                        .namespace = *namespace ? namespace : NULL,
+                        .namespace = *namespace ? namespace : nullptr,
                         .full_objects = health_depends_on_status(kind->group, kind->kind)};
         map_put(arena, groups, key, group);
         vector_push(arena, &wait->groups, group);
@@ -134,7 +134,7 @@ static void add_subject(HealthWait *wait, Map *groups, const KubeRef *object) {
                                   object->name);
     map_put(arena, &group->subjects, arena_strdup(arena, object->name), subject);
     vector_push(arena, &wait->subjects, subject);
-    group->query.name = group->subjects.count == 1 ? object->name : NULL;
+    group->query.name = group->subjects.count == 1 ? object->name : nullptr;
 }
 
 HealthWait *health_wait_start(KubeClient *client, const char *impersonate, const Vector *objects,
@@ -144,7 +144,7 @@ HealthWait *health_wait_start(KubeClient *client, const char *impersonate, const
     HealthWait *wait = NEW(HealthWait);
     *wait = (HealthWait){
         .absent_is_current = absent_is_current, .callback = callback, .context = context};
-    Map groups = {0};
+    Map groups = {};
     VECTOR_EACH (const KubeRef, object, objects)
         add_subject(wait, &groups, object);
     VECTOR_EACH (Group, group, &wait->groups) {

@@ -16,5 +16,5 @@ typedef void HealthWaitCallback(void *context, const Health *verdict);
  * in progress, unless `absent_is_current`. */
 HealthWait *health_wait_start(KubeClient *client, const char *impersonate, const Vector *objects,
                               bool absent_is_current, HealthWaitCallback *callback, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void health_wait_cancel(HealthWait *wait);

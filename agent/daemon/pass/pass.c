@@ -23,7 +23,7 @@ void pass_stop_work(Pass *pass) {
 void pass_drop_rendering(Pass *pass) {
     rendering_free(&pass->rendering);
     arena_free(&pass->arena);
-    pass->targets = (Targets){0};
+    pass->targets = (Targets){};
 }
 
 void pass_stop(App *app) {
@@ -52,7 +52,7 @@ void pass_set_message(Pass *pass, const char *message) {
 void pass_become_ready(Pass *pass) {
     App *app = pass->app;
     pass_stop_work(pass);
-    pass_set_message(pass, NULL);
+    pass_set_message(pass, nullptr);
     error_clear(&app->pass_error);
     pass->moves_revision |= !text_equal(app->record.healthy_revision, pass->commit);
     text_replace(&app->record.healthy_revision, pass->commit);
@@ -84,7 +84,7 @@ static void after_apply(Pass *pass) {
 static void on_rolled_out(void *context, RolloutResult *result) {
     Pass *pass = context;
     App *app = pass->app;
-    pass->rollout = NULL;
+    pass->rollout = nullptr;
     pass->created += result->created;
     pass->changed += result->changed;
     pass->fault = result->fault;
@@ -115,7 +115,7 @@ static void on_rolled_out(void *context, RolloutResult *result) {
 /* A line that has moved needs no request. */
 static void record_moved_lines(App *app, const Target *target) {
     Claim *claim = target_claim(app, target);
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Leaves leaves;
     if (!target_is_recorded(app, target) ||
         claim->record.origins_digest == target->origins_digest ||
@@ -133,7 +133,7 @@ static void record_moved_lines(App *app, const Target *target) {
 
 static void start_rollout(Pass *pass) {
     App *app = pass->app;
-    pass_set_message(pass, NULL);
+    pass_set_message(pass, nullptr);
     VECTOR_EACH (const Target, target, &pass->targets.list)
         record_moved_lines(app, target);
     pass->stage = PASS_APPLYING;
@@ -143,7 +143,7 @@ static void start_rollout(Pass *pass) {
 
 static void on_discovered(void *context, Error *error) {
     Pass *pass = context;
-    pass->refresh = NULL;
+    pass->refresh = nullptr;
     pass->stage = PASS_CONNECTING;
     if (error)
         cluster_set_error(pass->app->cluster, error);
@@ -153,7 +153,7 @@ static void on_discovered(void *context, Error *error) {
 static void resolve(Pass *pass) {
     App *app = pass->app;
     arena_free(&pass->arena);
-    pass->targets = (Targets){0};
+    pass->targets = (Targets){};
     Error *error = targets_resolve(&pass->arena, app, &pass->rendering->manifests, &pass->targets);
     if (error) {
         pass_fail(pass, error);
@@ -198,7 +198,7 @@ void pass_advance(Pass *pass) {
 static void on_rendered(void *context, Error *error, Rendering *rendering) {
     Pass *pass = context;
     App *app = pass->app;
-    pass->render_job = NULL;
+    pass->render_job = nullptr;
     pass->fault = KUBE_OK;
     if (error) {
         if (error->kind == ERROR_CORRUPT)
@@ -236,8 +236,8 @@ void pass_start(App *app) {
     app->deleted = 0;
     error_clear(&app->pass_error);
     text_replace(&app->started_for, newest);
-    text_replace(&app->applied_for, NULL);
-    text_replace(&app->ready_for, NULL);
+    text_replace(&app->applied_for, nullptr);
+    text_replace(&app->ready_for, nullptr);
     if (app_is_active(app) && !app->is_outdated)
         text_replace(&app->record.attempted_revision, newest);
     /* Git has not moved since this agent last led. */
@@ -255,7 +255,7 @@ bool pass_is_writing(const Pass *pass) {
 }
 
 const char *pass_message(const Pass *pass) {
-    return pass ? pass->message : NULL;
+    return pass ? pass->message : nullptr;
 }
 
 bool pass_namespaces(const Pass *pass, Arena *arena, Vector *out_namespaces) {

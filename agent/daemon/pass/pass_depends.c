@@ -16,15 +16,15 @@ static const char *awaited_in(const App *app, const char *name) {
     if (!is_ready(other))
         return name;
     if (!other->config->covers_children || app_is_within(app, other))
-        return NULL;
+        return nullptr;
     VECTOR_EACH (const App, child, &app->daemon->apps) {
         bool counts =
             child->config && !child->record.is_mapping && text_equal(child->config->parent, name);
-        const char *awaited = counts ? awaited_in(app, child->record.name) : NULL;
+        const char *awaited = counts ? awaited_in(app, child->record.name) : nullptr;
         if (awaited)
             return awaited;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool pass_dependencies_are_ready(Pass *pass) {

@@ -19,7 +19,7 @@ static const KubeKind *kind_of_check(Arena *arena, const Cluster *cluster,
     VECTOR_EACH (const KubeKind, kind, &kinds)
         if (text_equal(kind->kind, check->kind))
             return kind;
-    return NULL;
+    return nullptr;
 }
 
 static Error *add_health_checks(Arena *arena, const App *app, Vector *subjects) {
@@ -34,7 +34,7 @@ static Error *add_health_checks(Arena *arena, const App *app, Vector *subjects) 
             place = arena_strdup(arena, kube_client_namespace(app->cluster->client));
         add_subject(arena, subjects, (KubeRef){kind, kind->namespaced ? place : "", check->name});
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_own_objects(Arena *arena, const App *app, Vector *subjects) {
@@ -61,7 +61,7 @@ static void fail_health(Pass *pass, const char *how) {
     AUTO_FREE char *reason = rolls_back
                                  ? must_format("%s\n  Rolled back to %.7s, until the next commit.",
                                                error->message, healthy)
-                                 : NULL;
+                                 : nullptr;
     pass_report_failure(pass, error);
     if (reason)
         app_pin(app, healthy, reason);
@@ -94,7 +94,7 @@ static void start_watching(Pass *pass);
 
 static void on_discovered(void *context, Error *error) {
     Pass *pass = context;
-    pass->refresh = NULL;
+    pass->refresh = nullptr;
     error_free(error);
     start_watching(pass);
 }
@@ -107,9 +107,10 @@ static void discover(void *context) {
 /* A health check may name a kind that an operator has yet to install. */
 static void start_watching(Pass *pass) {
     App *app = pass->app;
-    AUTO_ARENA Arena arena = {0};
-    Vector subjects = {0};
-    AUTO_ERROR Error *error = app->config->wait ? NULL : add_health_checks(&arena, app, &subjects);
+    AUTO_ARENA Arena arena = {};
+    Vector subjects = {};
+    AUTO_ERROR Error *error =
+        app->config->wait ? nullptr : add_health_checks(&arena, app, &subjects);
     if (error) {
         on_verdict(pass, &(Health){HEALTH_IN_PROGRESS, error->message});
         timer_start(&pass->discovery_timer, cluster_retry_delay(pass->failures++), discover, pass);
@@ -125,7 +126,7 @@ void pass_wait_for_health(Pass *pass) {
     App *app = pass->app;
     const AppConfig *config = app->config;
     if (config->observe || (!config->wait && config->health_checks.count == 0)) {
-        text_replace(&app->record.health, NULL);
+        text_replace(&app->record.health, nullptr);
         pass_become_ready(pass);
         return;
     }

@@ -21,7 +21,7 @@ static void record_outcome(const Pass *pass, const char *outcome, const char *me
         .changed = (int64_t)pass->changed,
         .deleted = (int64_t)app->deleted,
         .milliseconds = (int64_t)((monotonic_now() - pass->began) / MILLISECONDS),
-        .at = time(NULL),
+        .at = time(nullptr),
     };
     store_add_sync(app->daemon->store, app->record.name, &sync);
     DAEMON_NOTIFY(app->daemon, sync_ended, app, &sync);
@@ -101,7 +101,7 @@ void pass_finish(Pass *pass) {
     bool did_something = pass->created + pass->changed + app->deleted > 0;
     /* A row for each of hundreds of mappings, at every commit, would wear the disk. */
     if ((pass->moves_revision && !app->record.is_mapping) || did_something) {
-        app->record.synced_at = time(NULL);
+        app->record.synced_at = time(nullptr);
         record_outcome(pass, app->record.pinned_revision ? "RolledBack" : "Synced", "");
     }
     if (did_something)

@@ -7,7 +7,7 @@
 /* A child's last part is enough where no other app has it. */
 static App *app_named_by(const PruneTrailer *trailer, Daemon *daemon) {
     AUTO_FREE char *ending = must_format("/%s", trailer->app);
-    App *found = NULL;
+    App *found = nullptr;
     size_t matches = 0;
     VECTOR_EACH (App, app, &daemon->apps) {
         if (text_equal(app->record.name, trailer->app))
@@ -17,7 +17,7 @@ static App *app_named_by(const PruneTrailer *trailer, Daemon *daemon) {
             matches++;
         }
     }
-    return matches == 1 ? found : NULL;
+    return matches == 1 ? found : nullptr;
 }
 
 void pass_honour_trailers(Pass *pass) {

@@ -21,7 +21,7 @@ static Recall *queue(App *app, const char *commit) {
             return recall;
     Recall *recall = NEW(Recall);
     *recall = (Recall){.app = app, .commit = must_strdup(commit)};
-    vector_push(NULL, &app->recalls, recall);
+    vector_push(nullptr, &app->recalls, recall);
     daemon_review(app->daemon);
     return recall;
 }
@@ -83,7 +83,7 @@ static void give_up(Recall *recall, Error *error) {
     /* After a passing fault, the next sync tries again. */
     if ((error->kind == ERROR_INVALID || error->kind == ERROR_NOT_FOUND) &&
         recall->app->applied_for)
-        settle_recovered(recall, &(Targets){0});
+        settle_recovered(recall, &(Targets){});
     error_free(error);
     free_recall(recall);
 }
@@ -91,8 +91,8 @@ static void give_up(Recall *recall, Error *error) {
 static void on_rendered(void *context, Error *error, Rendering *result) {
     Recall *recall = context;
     AUTO_RENDERING Rendering *rendering = result;
-    recall->job = NULL;
-    Targets targets = {0};
+    recall->job = nullptr;
+    Targets targets = {};
     if (!error && !rendering->unchanged)
         error = targets_resolve(&rendering->arena, recall->app, &rendering->manifests, &targets);
     if (error) {
@@ -106,7 +106,7 @@ static void on_rendered(void *context, Error *error, Rendering *result) {
 
 static void on_found(void *context, Error *error, const char *commit) {
     Recall *recall = context;
-    recall->lookup = NULL;
+    recall->lookup = nullptr;
     if (error)
         give_up(recall, error);
     else

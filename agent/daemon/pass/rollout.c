@@ -127,7 +127,7 @@ static void finish(Rollout *rollout) {
 }
 
 static Item *provider_of(const Item *item) {
-    Item *settled = NULL;
+    Item *settled = nullptr;
     VECTOR_EACH (Item, other, &item->rollout->providers) {
         if (other == item ||
             !refusal_needs(item->target, item->fault, item->error->message, other->target))
@@ -172,7 +172,7 @@ static void note_applied(Item *item, const ErrandResult *result) {
 static void on_errand_done(void *context, ErrandResult *result) {
     Item *item = context;
     Rollout *rollout = item->rollout;
-    item->errand = NULL;
+    item->errand = nullptr;
     error_free(item->error);
     item->error = TAKE(result->error);
     item->fault = result->fault;
@@ -247,7 +247,7 @@ static bool apply_next_stage(Rollout *rollout, bool needed_only) {
 
 static void on_discovered(void *context, Error *error) {
     Rollout *rollout = context;
-    rollout->refresh = NULL;
+    rollout->refresh = nullptr;
     bool is_missing = false;
     VECTOR_EACH (const Item, item, &rollout->items) {
         Target *target = item->target;

@@ -21,5 +21,5 @@ typedef void RolloutCallback(void *context, RolloutResult *result);
 /* Borrows `targets` and `commit`. */
 Rollout *rollout_start(App *app, const Targets *targets, const char *commit,
                        RolloutCallback *callback, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void rollout_cancel(Rollout *rollout);

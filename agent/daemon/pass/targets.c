@@ -41,7 +41,7 @@ static Target *target_new(Arena *arena, const App *app, const Manifest *manifest
                                         : digest_quick(body.data, body.length),
         .origins_digest = digest_quick(manifest->origins.data, manifest->origins.length),
     };
-    target->is_served = target->kind != NULL;
+    target->is_served = target->kind != nullptr;
     return target;
 }
 
@@ -58,7 +58,7 @@ static void read_definitions(Resolver *resolver, const char *group) {
     VECTOR_EACH (const Target, crd, &resolver->crds) {
         if (!text_equal(group_of_crd(crd), group))
             continue;
-        Node *tree = NULL;
+        Node *tree = nullptr;
         Bytes body = crd->manifest->body;
         AUTO_ERROR Error *error = json_parse(resolver->arena, body.data, body.length, &tree);
         Definition *definition = ARENA_NEW(resolver->arena, Definition);
@@ -86,7 +86,7 @@ static void define_by_crd(Resolver *resolver, Target *target) {
             .kind = target->id.kind,
             .plural = NODE_TEXT(definition->spec, "names", "plural"),
             .namespaced = !text_equal(NODE_TEXT(definition->spec, "scope"), "Cluster"),
-            .has_status = NODE_GET(version, "subresources", "status") != NULL,
+            .has_status = NODE_GET(version, "subresources", "status") != nullptr,
         };
         target->kind = kind;
         target->crd = definition->target;
@@ -120,11 +120,11 @@ static Error *add_key(Arena *arena, Targets *targets, Target *target, const char
                         first->manifest->file, first->manifest->line);
     }
     map_put(arena, &targets->by_key, target->key, target);
-    return NULL;
+    return nullptr;
 }
 
 static void mark_scaled(Arena *arena, const Targets *targets, const Target *autoscaler) {
-    Node *tree = NULL;
+    Node *tree = nullptr;
     Bytes body = autoscaler->manifest->body;
     AUTO_ERROR Error *error = json_parse(arena, body.data, body.length, &tree);
     const Node *reference = NODE_GET(tree, "spec", "scaleTargetRef");
@@ -143,7 +143,7 @@ static void mark_scaled(Arena *arena, const Targets *targets, const Target *auto
 
 Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets *out) {
     Resolver resolver = {.arena = arena, .app = app};
-    Targets targets = {0};
+    Targets targets = {};
     VECTOR_EACH (const Manifest, manifest, manifests) {
         Target *target = target_new(arena, app, manifest);
         vector_push(arena, &targets.list, target);
@@ -160,7 +160,7 @@ Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets 
             object_is(&target->id, "keda.sh", "ScaledObject"))
             mark_scaled(arena, &targets, target);
     *out = targets;
-    return NULL;
+    return nullptr;
 }
 
 bool targets_have_unknown_kind(const Targets *targets) {
@@ -219,7 +219,7 @@ static const char *kind_remedy(Arena *arena, const App *app, const Target *targe
 }
 
 Error *target_kind_error(const App *app, const Target *target) {
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Manifest *manifest = target->manifest;
     Error *error =
         error_at(&(Origin){.file = manifest->file, .line = manifest->line},

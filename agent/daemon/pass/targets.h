@@ -10,7 +10,7 @@ struct Target {
     ObjectId id;
     const char *version;
     const char *key;
-    /* From discovery, or from a CRD of this render; NULL if neither knows it. */
+    /* From discovery, or from a CRD of this render; nullptr if neither knows it. */
     const KubeKind *kind;
     bool is_served;     /* Discovery has it. */
     const Target *crd;  /* Its kind's CRD, if that is in this render. */
@@ -26,9 +26,9 @@ typedef struct {
 
 /* Needs cluster_is_ready(). The targets live in the arena, and borrow from the manifests.
  * Refuses two manifests for one object. */
-MUST_CHECK Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets *out);
+[[nodiscard]] Error *targets_resolve(Arena *arena, App *app, const Vector *manifests, Targets *out);
 bool targets_have_unknown_kind(const Targets *targets);
-/* The app's claim on the target's object, or NULL. */
+/* The app's claim on the target's object, or nullptr. */
 Claim *target_claim(const App *app, const Target *target);
 /* Whether the ledger enforces just this body. */
 bool target_is_recorded(const App *app, const Target *target);

@@ -48,7 +48,7 @@ typedef struct {
     KubeQuery query;
     KubeList *list;
     KubeCall *call;
-    FalloutSubject *container; /* Whose contents are listed, or NULL. */
+    FalloutSubject *container; /* Whose contents are listed, or nullptr. */
     const char *uid;           /* Of the owner. */
     const char *precious;      /* The label of what that owns. */
 } Probe;
@@ -83,11 +83,11 @@ static Probe *probe_new(Fallout *fallout, const KubeQuery *query) {
     return probe;
 }
 
-/* `error` fails the whole search, and may be NULL. */
+/* `error` fails the whole search, and may be nullptr. */
 static void probe_end(Probe *probe, const Error *error) {
     Fallout *fallout = probe->fallout;
-    probe->list = NULL;
-    probe->call = NULL;
+    probe->list = nullptr;
+    probe->call = nullptr;
     if (!fallout->error)
         fallout->error = error_copy(error);
     if (--fallout->pending == 0 || fallout->error)
@@ -139,8 +139,8 @@ static void on_owner(void *context, KubeReply *reply) {
         ask_for_owner(probe);
         return;
     }
-    AUTO_ARENA Arena arena = {0};
-    Node *owner = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *owner = nullptr;
     AUTO_ERROR Error *error = reply->error
                                   ? TAKE(reply->error)
                                   : json_parse(&arena, reply->body, reply->body_length, &owner);
@@ -150,7 +150,7 @@ static void on_owner(void *context, KubeReply *reply) {
         doubt_likely_owners(probe);
     bool is_answered = reply->fault == KUBE_FORBIDDEN || reply->fault == KUBE_NOT_FOUND ||
                        reply->fault == KUBE_KIND_NOT_SERVED || reply->fault == KUBE_INVALID;
-    probe_end(probe, is_answered ? NULL : error);
+    probe_end(probe, is_answered ? nullptr : error);
 }
 
 static const KubeKind *kind_of_owner(Fallout *fallout, const Node *reference) {
@@ -187,11 +187,11 @@ static void follow_owners(Fallout *fallout, const Node *object, const char *prec
     }
 }
 
-static void on_listed(void *context, UNUSED KubeEvent event, Node *object) {
+static void on_listed(void *context, [[maybe_unused]] KubeEvent event, Node *object) {
     const Probe *probe = context;
     Fallout *fallout = probe->fallout;
     const KubeKind *kind = probe->query.kind;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     if (!probe->container) {
         if (fallout->has_cluster_scoped ||
             map_get(&fallout->namespaces, NODE_TEXT(object, "metadata", "namespace")))
@@ -199,7 +199,7 @@ static void on_listed(void *context, UNUSED KubeEvent event, Node *object) {
         return;
     }
     const char *reason =
-        probe->container->shelters ? NULL : fallout->protects(fallout->context, kind, object);
+        probe->container->shelters ? nullptr : fallout->protects(fallout->context, kind, object);
     if (reason)
         probe->container->shelters =
             arena_format(fallout->results, "%s, %s", label_of(&arena, kind, object), reason);
@@ -226,13 +226,13 @@ static bool retry_forbidden(const Probe *probe) {
     query.impersonate = fallout->impersonate;
     MAP_EACH (slot, &fallout->namespaces) {
         query.namespace = slot->key;
-        start_list(fallout, &query, NULL);
+        start_list(fallout, &query, nullptr);
     }
     return fallout->namespaces.count > 0;
 }
 
 static void on_list_end(void *context, KubeFault fault, const Error *error,
-                        UNUSED const char *version) {
+                        [[maybe_unused]] const char *version) {
     Probe *probe = context;
     FalloutSubject *container = probe->container;
     bool is_hidden =
@@ -243,7 +243,7 @@ static void on_list_end(void *context, KubeFault fault, const Error *error,
         container->shelters = arena_format(probe->fallout->results, "%s that cannot be listed",
                                            probe->query.kind->plural);
     bool is_answered = is_hidden || fault == KUBE_FORBIDDEN || fault == KUBE_KIND_NOT_SERVED;
-    probe_end(probe, is_answered ? NULL : error);
+    probe_end(probe, is_answered ? nullptr : error);
 }
 
 static void search_contents(Fallout *fallout, FalloutSubject *subject) {
@@ -253,11 +253,11 @@ static void search_contents(Fallout *fallout, FalloutSubject *subject) {
     if (!is_namespace && !is_definition)
         return;
     /* A CRD's name is its plural and its group. */
-    const char *dot = is_definition ? strchr(object->name, '.') : NULL;
-    if (kube_discovery_is_partial(fallout->discovery, dot ? dot + 1 : NULL))
+    const char *dot = is_definition ? strchr(object->name, '.') : nullptr;
+    if (kube_discovery_is_partial(fallout->discovery, dot ? dot + 1 : nullptr))
         subject->shelters = "objects that cannot be listed while an API group is unavailable";
 
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const Vector kinds =
         kube_discovery_kinds(fallout->discovery, &arena, KUBE_VERB_LIST | KUBE_VERB_DELETE);
     VECTOR_EACH (const KubeKind, kind, &kinds) {
@@ -266,7 +266,7 @@ static void search_contents(Fallout *fallout, FalloutSubject *subject) {
                              : text_equal(arena_format(&arena, "%s.%s", kind->plural, kind->group),
                                           object->name);
         const KubeQuery query = {.kind = kind,
-                                 .namespace = is_namespace ? object->name : NULL,
+                                 .namespace = is_namespace ? object->name : nullptr,
                                  .impersonate = fallout->impersonate};
         if (is_inside && !subject->shelters)
             start_list(fallout, &query, subject);
@@ -290,11 +290,11 @@ static void search_owned(Fallout *fallout) {
         const KubeQuery query = {
             .kind = kube_discovery_find_preferred(fallout->discovery, precious_kinds[i].group,
                                                   precious_kinds[i].kind),
-            .namespace = is_one_namespace ? map_next(&fallout->namespaces, NULL)->key : NULL,
+            .namespace = is_one_namespace ? map_next(&fallout->namespaces, nullptr)->key : nullptr,
             .impersonate = fallout->impersonate,
         };
         if (query.kind && (query.kind->namespaced || fallout->has_cluster_scoped))
-            start_list(fallout, &query, NULL);
+            start_list(fallout, &query, nullptr);
     }
 }
 

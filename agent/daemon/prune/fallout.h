@@ -9,7 +9,7 @@ typedef struct Fallout Fallout;
 typedef struct {
     KubeRef object;
     const char *uid;
-    /* Set by the search, as text in the arena; NULL if there is nothing to say. */
+    /* Set by the search, as text in the arena; nullptr if there is nothing to say. */
     /* The Namespace, CRD, PersistentVolume or PersistentVolumeClaim that it owns, directly or
      * through other owners ("PersistentVolumeClaim/shop/data"), or why that cannot be known. */
     const char *owns;
@@ -18,7 +18,7 @@ typedef struct {
     const char *shelters;
 } FalloutSubject;
 
-/* Returns why a contained object (metadata only) must not go with its container, or NULL. */
+/* Returns why a contained object (metadata only) must not go with its container, or nullptr. */
 typedef const char *FalloutProtection(void *context, const KubeKind *kind, const Node *object);
 /* Owns `error`, which means that the cluster could not be asked. The handle is gone by now. */
 typedef void FalloutCallback(void *context, Error *error);
@@ -28,5 +28,5 @@ typedef void FalloutCallback(void *context, Error *error);
 Fallout *fallout_search(KubeClient *client, const KubeDiscovery *discovery, const char *impersonate,
                         Arena *arena, const Vector *subjects, FalloutProtection *protects,
                         FalloutCallback *callback, void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void fallout_cancel(Fallout *fallout);

@@ -17,12 +17,12 @@ static bool has_rendered(const App *app) {
 }
 
 Neighbours neighbours_of(const App *app) {
-    Neighbours neighbours = {0};
+    Neighbours neighbours = {};
     VECTOR_EACH (const App, other, &app->daemon->apps) {
         if (other == app || other->cluster != app->cluster || !other->config ||
             other->config->observe)
             continue;
-        vector_push(NULL, &neighbours.apps, other);
+        vector_push(nullptr, &neighbours.apps, other);
         /* A renamed app's source may have been renamed with it. */
         bool must_render = !other->record.is_mapping && !app->record.is_mapping &&
                            (app->retired || other->source == app->source);
@@ -49,7 +49,7 @@ static Wait wait_for_receiver(const App *receiver, Arena *arena, const Claim *cl
     bool has_applied = theirs && theirs->record.standing == STANDING_ENFORCED && !theirs->in_pass &&
                        !may_roll_back;
     if (has_applied && !theirs->errand && !(theirs->doubted && drift_is_busy(receiver)))
-        return (Wait){0};
+        return (Wait){};
     return (Wait){
         .reason = arena_format(arena, "it is moving to the app %s, which has not applied it yet",
                                receiver->record.name),
@@ -61,12 +61,12 @@ static Wait wait_for_receiver(const App *receiver, Arena *arena, const Claim *cl
 Wait neighbours_wait(const Neighbours *neighbours, Arena *arena, const Claim *claim) {
     VECTOR_EACH (const App, other, &neighbours->apps) {
         Wait wait =
-            app_wants(other, claim->key) ? wait_for_receiver(other, arena, claim) : (Wait){0};
+            app_wants(other, claim->key) ? wait_for_receiver(other, arena, claim) : (Wait){};
         if (wait.reason)
             return wait;
     }
     if (!neighbours->lagging)
-        return (Wait){0};
+        return (Wait){};
     return (Wait){
         .reason = arena_format(
             arena, "it may be moving to the app %s, which has not rendered this revision",

@@ -13,7 +13,7 @@ Neighbours neighbours_of(const App *app);
 void neighbours_clear(Neighbours *neighbours);
 
 typedef struct {
-    const char *reason; /* NULL if there is nothing to wait for. */
+    const char *reason; /* nullptr if there is nothing to wait for. */
     bool is_brief;      /* The neighbour is at work on it. */
     bool is_binding;    /* The neighbour is known to want it, so no confirmation ends the wait. */
 } Wait;

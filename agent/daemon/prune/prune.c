@@ -40,13 +40,13 @@ void prune_forecast_cancel(Pruner *pruner) {
 }
 
 void prune_stop(App *app) {
-    app->prune_wanted |= app->pruner != NULL;
+    app->prune_wanted |= app->pruner != nullptr;
     free_pruner(TAKE(app->pruner));
     timer_stop(&app->prune_timer);
 }
 
 static void deliver_forecast(Pruner *pruner) {
-    Vector forecasts = {0};
+    Vector forecasts = {};
     VECTOR_EACH (const Candidate, candidate, &pruner->candidates) {
         PruneForecast *forecast = ARENA_NEW(&pruner->arena, PruneForecast);
         *forecast =
@@ -108,7 +108,7 @@ static void begin_queued(Pruner *pruner) {
 void pruner_candidate_done(Candidate *candidate, Error *error) {
     Pruner *pruner = candidate->pruner;
     arena_free(&candidate->arena);
-    candidate->live = NULL;
+    candidate->live = nullptr;
     if (pruner->error)
         error_free(error);
     else
@@ -149,15 +149,15 @@ static void note_former_user(void *context, const char *app_name, const ObjectRe
 }
 
 static Vector former_users(Pruner *pruner, const Candidate *candidate) {
-    UserSearch search = {map_get(&pruner->app->claims, candidate->key), &pruner->arena, {0}};
-    const ObjectId *id = search.used ? &search.used->record.id : NULL;
+    UserSearch search = {map_get(&pruner->app->claims, candidate->key), &pruner->arena, {}};
+    const ObjectId *id = search.used ? &search.used->record.id : nullptr;
     if (id && !pruner->forecast && (object_is(id, "", "ConfigMap") || object_is(id, "", "Secret")))
         store_each_former_user(pruner->app->daemon->store, id->name, note_former_user, &search);
     return search.workloads;
 }
 
 static void queue_workloads(Pruner *pruner) {
-    Map queued = {0};
+    Map queued = {};
     VECTOR_EACH (const Candidate, candidate, &pruner->candidates) {
         Vector workloads = former_users(pruner, candidate);
         VECTOR_EACH (const Claim, workload, &workloads) {
@@ -169,7 +169,7 @@ static void queue_workloads(Pruner *pruner) {
 }
 
 static void drop_those_in_use(Pruner *pruner) {
-    Vector free_to_go = {0};
+    Vector free_to_go = {};
     VECTOR_EACH (Candidate, candidate, &pruner->candidates) {
         bool is_in_use = false;
         Vector workloads = former_users(pruner, candidate);
@@ -177,7 +177,7 @@ static void drop_those_in_use(Pruner *pruner) {
             is_in_use |= workload->awaited;
         if (is_in_use)
             claim_set_finding(map_get(&pruner->app->claims, candidate->key), FINDING_HELD_PRUNE,
-                              NULL);
+                              nullptr);
         else
             vector_push(&pruner->arena, &free_to_go, candidate);
     }
@@ -197,19 +197,19 @@ static const char *protection_of(void *context, const KubeKind *kind, const Node
     }
     ObjectId id = {kind->group, kind->kind, NODE_TEXT(metadata, "namespace"),
                    NODE_TEXT(metadata, "name")};
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     const char *key = object_key(&arena, &id);
     const Claim *claim = map_get(&app->claims, key);
     if (claim && claim->record.standing == STANDING_ABANDONED)
         return "which has pruning disabled";
     bool stays = pruner->forecast ? claim && !map_get(&pruner->leaving, key)
                                   : claim && claim->record.standing == STANDING_ENFORCED;
-    return stays ? "which is still in git" : NULL;
+    return stays ? "which is still in git" : nullptr;
 }
 
 static void on_fallout(void *context, Error *error) {
     Pruner *pruner = context;
-    pruner->fallout = NULL;
+    pruner->fallout = nullptr;
     pruner->error = error_wrap(error, "cannot tell what pruning would delete");
     pruner->phase++;
     run_phase(pruner);
@@ -235,7 +235,7 @@ static void queue_objects(Pruner *pruner, bool containers) {
 
 static void run_phase(void *context) {
     Pruner *pruner = context;
-    pruner->queue = (Vector){0};
+    pruner->queue = (Vector){};
     pruner->next = 0;
     if (pruner->phase == PHASE_FALLOUT)
         drop_those_in_use(pruner);

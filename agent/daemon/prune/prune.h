@@ -25,7 +25,7 @@ typedef void PruneForecastCallback(void *context, Error *error, const Vector *fo
 /* Says what pruning would do if the app's render were `targets`, and changes nothing. */
 Pruner *prune_forecast(App *app, const Targets *targets, PruneForecastCallback *callback,
                        void *context);
-/* NULL is accepted. */
+/* nullptr is accepted. */
 void prune_forecast_cancel(Pruner *pruner);
 
 /* Git no longer has the claim's object. `flags` say what went with it. */

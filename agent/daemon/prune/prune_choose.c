@@ -38,7 +38,7 @@ static bool is_due(Claim *claim, const Neighbours *neighbours) {
     bool is_ready = app->retired || (app->ready_for && !pass_is_before_prune(app->pass));
     if (!is_ready && (!is_confirmed || pass_is_busy(app->pass)))
         return false;
-    AUTO_ARENA Arena arena = {0};
+    AUTO_ARENA Arena arena = {};
     Wait wait = neighbours_wait(neighbours, &arena, claim);
     bool is_overruled = (claim->record.flags & OBJECT_PRUNE_INSISTED) && !wait.is_binding;
     claim->awaits_neighbour = wait.reason && (wait.is_brief || !is_overruled);
@@ -70,11 +70,11 @@ void prune_advance(App *app) {
     bool was_wanted = app->prune_wanted;
     app->prune_wanted = app->prune_waits = app->prune_waits_briefly = false;
     AUTO_VECTOR Vector stale = claims_in_standing(app, STANDING_STALE);
-    AUTO_VECTOR Vector due = {0};
-    Neighbours neighbours = stale.count > 0 ? neighbours_of(app) : (Neighbours){0};
+    AUTO_VECTOR Vector due = {};
+    Neighbours neighbours = stale.count > 0 ? neighbours_of(app) : (Neighbours){};
     VECTOR_EACH (Claim, claim, &stale)
         if ((was_wanted || claim->awaits_neighbour) && is_due(claim, &neighbours))
-            vector_push(NULL, &due, claim);
+            vector_push(nullptr, &due, claim);
     neighbours_clear(&neighbours);
     if (due.count == 0) {
         if (was_wanted)

@@ -55,7 +55,7 @@ static void hold(Candidate *candidate, const char *reason, bool can_be_confirmed
     claim->judged = true;
     claim->record.fingerprint = claim_fingerprint(claim, candidate->live);
     claim->app->cluster->watches_outdated = true;
-    pruner_candidate_done(candidate, NULL);
+    pruner_candidate_done(candidate, nullptr);
 }
 
 static void forget(Candidate *candidate) {
@@ -66,7 +66,7 @@ static void forget(Candidate *candidate) {
     if (TEXT_IS_ONE_OF(claim->record.id.group, "autoscaling", "keda.sh"))
         drift_doubt_autoscaled(app->cluster, claim->record.id.namespace);
     claim_forget(claim);
-    pruner_candidate_done(candidate, NULL);
+    pruner_candidate_done(candidate, nullptr);
 }
 
 static void abandon(Candidate *candidate) {
@@ -75,13 +75,13 @@ static void abandon(Candidate *candidate) {
              candidate->decision.reason);
     claim->record.standing = STANDING_ABANDONED;
     claim_save(claim);
-    claim_set_finding(claim, FINDING_HELD_PRUNE, NULL);
-    pruner_candidate_done(candidate, NULL);
+    claim_set_finding(claim, FINDING_HELD_PRUNE, nullptr);
+    pruner_candidate_done(candidate, nullptr);
 }
 
 static void on_removed(void *context, KubeReply *reply) {
     Candidate *candidate = context;
-    candidate->call = NULL;
+    candidate->call = nullptr;
     Claim *claim = claim_of(candidate);
     bool deletes = candidate->decision.action == PRUNE_DELETE;
     /* A deletion is answered with a Status, or with the object if it lingers. */
@@ -113,7 +113,7 @@ static void on_removed(void *context, KubeReply *reply) {
 
 static void on_status_released(void *context, KubeReply *reply) {
     Candidate *candidate = context;
-    candidate->call = NULL;
+    candidate->call = nullptr;
     if ((reply->fault == KUBE_OK || reply->fault == KUBE_STALE) && candidate->tries < MOST_TRIES)
         candidate_begin(candidate);
     else if (reply->fault == KUBE_OK)
@@ -144,14 +144,14 @@ static void release(Candidate *candidate, const Live *live) {
     bequeath(claim);
     KubeWrite write = {
         .manager = claim->app->manager,
-        .subresource = has_status ? "status" : NULL,
+        .subresource = has_status ? "status" : nullptr,
         .body = json_text(arena, object_stub(arena, candidate->live), 0),
     };
     send(candidate, kube_apply_request(arena, &candidate->subject.object, &write),
          has_status ? on_status_released : on_removed);
 }
 
-static void delete (Candidate *candidate) {
+static void delete(Candidate *candidate) {
     KubeDelete guards = {
         .uid = NODE_TEXT(candidate->live, "metadata", "uid"),
         .resource_version = NODE_TEXT(candidate->live, "metadata", "resourceVersion"),
@@ -164,12 +164,12 @@ static const char *other_claimant(const Claim *claim) {
     for (const Claim *other = claims_on_object(claim); other; other = other->next)
         if (other != claim && other->record.standing == STANDING_ENFORCED && other->record.uid)
             return other->app->record.name;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_disabled(Candidate *candidate, const Claim *claim) {
     const App *app = claim->app;
-    Node *declared = NULL;
+    Node *declared = nullptr;
     AUTO_ERROR Error *error = claim_tree(claim, &candidate->arena, &declared);
     return (app->config && !app->config->prune) || app->record.keeps_target ||
            (switches_of(declared) & SWITCH_PRUNE_DISABLED);
@@ -183,7 +183,8 @@ static Live *decide(Candidate *candidate, const Claim *claim) {
         record.flags |= candidate->pruner->forecast_flags;
     PruneFacts facts = {
         .record = &record,
-        .live = candidate->live ? live_read(&candidate->arena, candidate->live, &viewpoint) : NULL,
+        .live =
+            candidate->live ? live_read(&candidate->arena, candidate->live, &viewpoint) : nullptr,
         .disabled = is_disabled(candidate, claim),
         .retired = app->retired && !mapping_parent(app),
         .is_mapping = app->record.is_mapping,
@@ -199,22 +200,23 @@ static Live *decide(Candidate *candidate, const Claim *claim) {
 
 static void act(Candidate *candidate) {
     Claim *claim = claim_of(candidate);
-    const Live *live = claim ? decide(candidate, claim) : NULL;
+    const Live *live = claim ? decide(candidate, claim) : nullptr;
     PruneAction action = candidate->decision.action;
     if (!claim || candidate->pruner->forecast) {
-        pruner_candidate_done(candidate, NULL);
+        pruner_candidate_done(candidate, nullptr);
     } else if (action == PRUNE_FORGET) {
         forget(candidate);
     } else if (!app_may_write(claim->app)) {
-        claim_set_finding(claim, FINDING_DRIFT, action == PRUNE_ABANDON ? NULL : "would be pruned");
+        claim_set_finding(claim, FINDING_DRIFT,
+                          action == PRUNE_ABANDON ? nullptr : "would be pruned");
         claim->judged = true;
-        pruner_candidate_done(candidate, NULL);
+        pruner_candidate_done(candidate, nullptr);
     } else if (action == PRUNE_ABANDON) {
         abandon(candidate);
     } else if (action == PRUNE_RELEASE) {
         release(candidate, live);
     } else if (action == PRUNE_DELETE) {
-        delete (candidate);
+        delete(candidate);
     } else {
         hold(candidate, candidate->decision.reason, action == PRUNE_HOLD);
     }
@@ -222,7 +224,7 @@ static void act(Candidate *candidate) {
 
 /* Returns false after a failure, which ends the candidate. */
 static bool take_reading(Candidate *candidate, KubeReply *reply) {
-    candidate->call = NULL;
+    candidate->call = nullptr;
     candidate->live = answer_object(&candidate->arena, reply, candidate->subject.object.name);
     if (candidate->live || reply->fault == KUBE_NOT_FOUND || reply->fault == KUBE_NAMESPACE_MISSING)
         return true;
@@ -248,7 +250,7 @@ static void on_workload(void *context, KubeReply *reply) {
     if (claim)
         claim->awaited = candidate->live &&
                          health_of(&candidate->arena, candidate->live).state != HEALTH_CURRENT;
-    pruner_candidate_done(candidate, NULL);
+    pruner_candidate_done(candidate, nullptr);
 }
 
 void candidate_check_rollout(Candidate *candidate) {

@@ -11,7 +11,7 @@ void prune_withdraw(Claim *claim, unsigned flags) {
     claim->record.flags |= flags;
     claim->judged = false;
     claim_save(claim);
-    claim_set_findings(claim, &(Vector){0});
+    claim_set_findings(claim, &(Vector){});
     claim->app->prune_wanted = true;
     /* Another app may have been waiting for these leaves. */
     for (Claim *other = claims_on_object(claim); other; other = other->next)
@@ -23,13 +23,13 @@ static bool is_current(const Claim *claim) {
 }
 
 void prune_mark_stale(App *app, const Targets *targets) {
-    AUTO_VECTOR Vector leaving = {0};
+    AUTO_VECTOR Vector leaving = {};
     size_t before = 0;
     MAP_EACH (slot, &app->claims) {
         Claim *claim = slot->value;
-        bool stays = map_get(&targets->by_key, claim->key) != NULL;
+        bool stays = map_get(&targets->by_key, claim->key) != nullptr;
         if (is_current(claim) && !stays)
-            vector_push(NULL, &leaving, claim);
+            vector_push(nullptr, &leaving, claim);
         before += is_current(claim) && !claim->is_newcomer;
         claim->is_newcomer = false;
     }
@@ -68,8 +68,8 @@ static bool is_blocker(const Claim *claim, const Targets *targets, const char *r
     if (!object_is_admission(&claim->record.id) || !claim->record.uid ||
         claim->record.standing == STANDING_ABANDONED || map_get(&targets->by_key, claim->key))
         return false;
-    AUTO_ARENA Arena arena = {0};
-    Node *object = NULL;
+    AUTO_ARENA Arena arena = {};
+    Node *object = nullptr;
     AUTO_ERROR Error *error = claim_tree(claim, &arena, &object);
     NODE_EACH (webhook, node_find(object, "webhooks"))
         if (text_contains(refusal,
