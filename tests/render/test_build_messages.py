@@ -20,6 +20,8 @@ spec: {ports: [{port: 80, protocol: TCP}]}
 PATCH = "patches: [{path: p.yaml}]\n@@ p.yaml\n"
 DEPLOYMENT = ("apiVersion: apps/v1\nkind: Deployment\n"
               "metadata:\n  name: checkout\n  namespace: shop\n")
+COPY = "bases: [a.yaml]\nreplacements: [{sourceValue: new, targets: "
+TEXTS = "\n@@ a.yaml\n{kind: A, metadata: {name: a}, list: [{text: '{\"k\": 1}'}]}"
 
 
 def build(site, text):
@@ -87,6 +89,13 @@ def test_an_error_names_the_kustomizations_that_led_to_it(site):
     ("namespace: edge", ["kustomization.yaml:2:1:", "renames the Namespace shop (web.yaml:13)"]),
     ("patchesStrategicMerge: [p.yaml]\n@@ p.yaml\n" + DEPLOYMENT + "  labels: {a: null}",
      ["p.yaml:6:12:", 'the text "null"']),
+    (COPY + "[{select: {kind: A}, fieldPaths: [list.*.text.k]}]}]" + TEXTS,
+     ["kustomization.yaml:3:", "list.*.text.k is not set in A a", "must name that one string"]),
+    (COPY + "[{select: {kind: A}, fieldPaths: [list.0.text.k]}]}]" + TEXTS,
+     ["kustomization.yaml:3:", "list.0.text.k is not set in A a", "must be an integer"]),
+    ("namePrefix: p-\nreplacements: [{source: {kind: Service, fieldPath: metadata}, targets:\n"
+     "  [{select: {kind: Service}, fieldPaths: [spec.copy], options: {create: true}}]}]",
+     ["kustomization.yaml:3:", "has kustomize's internal ones"]),
 ])
 def test_a_surprise_is_kept_and_warned_of(site, text, parts):
     result = build(site, text)

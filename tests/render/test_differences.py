@@ -123,3 +123,33 @@ def test_plugins_are_refused_by_name(site, key, kind, cause):
     result = site.build("--enable-alpha-plugins", "--enable-exec")
     result.assert_refused("plugin.yaml:1", kind, cause)
     assert not (site.path / "ran").exists()
+
+
+HASHED = """
+@@ r.yaml
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a
+  annotations: {internal.config.kubernetes.io/needsHashSuffix: enabled}
+spec:
+  containers: [{name: a, args: [x]}]
+"""
+
+
+@pytest.mark.parametrize("settings, ending, obstacle", [
+    ({}, "first: &shared {a: b}\nsecond: *shared\n", "alias"),
+    ({}, "tagged: !!str 1\n", "tag"),
+    ({"patches": patching(spec={"containers": [{"name": "b"}]})}, "", "merged list"),
+    ({"replacements": replacing("spec.containers.0.args")}, "", "a map or a list"),
+])
+def test_a_suffix_that_cannot_be_matched_is_refused(site, settings, ending, obstacle):
+    site.write(json.dumps({"resources": ["r.yaml"], **settings}) + HASHED + ending)
+    site.build().assert_refused("r.yaml:1:1: cannot give Pod a the suffix", obstacle)
+    assert site.kustomize().only["metadata"]["name"].startswith("a-")
+
+
+def test_a_repeated_key_that_a_patch_removes_is_refused(site):
+    ours, theirs = both(site, POD + "twice:\ntwice: kept\n", patches=patching())
+    ours.assert_refused("r.yaml:10:1:", '"twice" is repeated')
+    assert theirs.only["twice"] == "kept"

@@ -28,6 +28,32 @@ def test_binary_generator_inputs(site):
     assert site.build().out == site.kustomize().out
 
 
+def test_a_hash_of_layout_is_the_same_with_crlf_and_a_byte_order_mark(site):
+    site.write((CASES[0].parent / "hash-of-another-kind.txt").read_text())
+    clean = site.build().out
+    manifest = site.path / "r.yaml"
+    manifest.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n"))
+    assert site.build().out == site.kustomize().out == clean != ""
+
+
+def test_a_target_pairs_the_first_name_with_the_present_namespace(site):
+    """Enough objects that searches go through the indexes."""
+    site.write("""
+        resources: [base]
+        patches:
+        - target: {name: c7, namespace: shop}
+          patch: '[{"op": "add", "path": "/found", "value": true}]'
+        @@ base/kustomization.yaml
+        resources: [inner]
+        namespace: shop
+        @@ base/inner/kustomization.yaml
+        namePrefix: p-
+        configMapGenerator: %s
+        """ % [{"name": f"c{number}"} for number in range(40)])
+    assert "found" in site.build().out
+    assert site.build().out == site.kustomize().out
+
+
 @pytest.mark.parametrize("key", ["namePrefix", "nameSuffix", "namespace"])
 def test_one_base_for_many_tenants(site, key):
     """Enough objects that searches go through the indexes."""

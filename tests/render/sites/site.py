@@ -1,6 +1,7 @@
 """Seeded random bases and overlays, for comparing `syncctl build` with kustomize.
 
-Nothing here uses the inputs on which the two differ by design (docs/rendering.md).
+Of the inputs on which the two differ by design (docs/rendering.md), only "*" over a missing list
+arises here.
 """
 from render.sites.settings import Settings
 
