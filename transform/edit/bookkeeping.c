@@ -24,6 +24,15 @@ static void read_affixes(Arena *arena, const char *list, const Affix **outermost
     }
 }
 
+/* Gives nullptr unless the annotation holds YAML of that kind. */
+static const Node *read_yaml(Arena *arena, const Node *annotation, NodeKind kind) {
+    Node *content = nullptr;
+    if (node_text(annotation))
+        error_free(
+            yaml_parse_one(arena, nullptr, annotation->text, annotation->length, 0, &content));
+    return content && content->kind == kind ? content : nullptr;
+}
+
 bool bookkeeping_needs_hash(const Resource *resource) {
     const Node *annotation =
         NODE_GET(resource->root, "metadata", "annotations", INTERNAL("needsHashSuffix"));
@@ -39,6 +48,10 @@ void bookkeeping_read(Render *render, Resource *resource) {
     resource->behavior = node_text(node_find(annotations, INTERNAL("generatorBehavior")));
     read_affixes(arena, NODE_TEXT(annotations, INTERNAL("prefixes")), &resource->prefixes);
     read_affixes(arena, NODE_TEXT(annotations, INTERNAL("suffixes")), &resource->suffixes);
+    resource->provenance = read_yaml(arena, node_find(annotations, ORIGIN_ANNOTATION), NODE_MAP);
+    NODE_EACH (step,
+               read_yaml(arena, node_find(annotations, TRANSFORMATIONS_ANNOTATION), NODE_LIST))
+        vector_push(arena, &resource->transformations, step);
     const char *kinds = NODE_TEXT(annotations, INTERNAL("previousKinds"));
     const char *namespaces = NODE_TEXT(annotations, INTERNAL("previousNamespaces"));
     for (const char *names = NODE_TEXT(annotations, INTERNAL("previousNames")); *names;) {

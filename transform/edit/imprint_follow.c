@@ -79,6 +79,15 @@ static void follow_fields(const Follower *follower, Imprint *map) {
             imprint_add(follower->arena, map, field);
 }
 
+/* kustomize tries the field specs of one kind in the order that an unstable sort left them. */
+static bool has_unknown_order(const Imprint *map) {
+    size_t new_maps = 0;
+    VECTOR_EACH (Imprint, field, &map->children)
+        new_maps += !field->seen && node_is_map(field->node) &&
+                    !TEXT_IS_ONE_OF(field->node->key, "labels", "annotations");
+    return new_maps > 1;
+}
+
 /* The source gives the order, which a JSON patch changes without moving our fields. */
 static void read_fields(const Follower *follower, Imprint *map, const Node *source) {
     NODE_EACH (read, source) {
@@ -141,6 +150,9 @@ static void follow(const Follower *follower, Imprint *imprint, const Markup *sou
         follow_items(follower->arena, imprint);
     else
         follow_fields(follower, imprint);
+    if (follower->event == IMPRINT_SET && !source && node_is_map(node) &&
+        has_unknown_order(imprint))
+        follower->object->obstacle = "a step that adds two maps side by side";
     if (follower->event == IMPRINT_MERGE && node_is_map(node) && !is_from_source)
         imprint_sort_from(imprint, imprint->settled);
     VECTOR_EACH (Imprint, child, &imprint->children) {

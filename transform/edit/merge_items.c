@@ -48,8 +48,8 @@ static Error *merge_pair(Merge *merge, Node *item, Node *change, Node **out_item
     if (merged && !(both && node_is_scalar(item) && node_is_scalar(change)))
         TRY(merge_value(merge->render, merged, change, merge->item_schema, &removed));
     *out_item = removed || merge_item_is_empty(merged) ? nullptr : merged;
-    /* kustomize writes each item of a list of scalars back as bare text. */
-    if (!*merge->keys.names[0] && !text_is_empty(node_text(*out_item)))
+    /* kustomize writes a scalar item back as bare text, unless both lists have it. */
+    if (!both && !*merge->keys.names[0] && !text_is_empty(node_text(*out_item)))
         value_untype(merged);
     return nullptr;
 }

@@ -69,14 +69,11 @@ static const FieldSpec namespaces[] = {
           "spec/conversion/webhook/clientConfig/service/namespace"),
 };
 
+/* In these three, the rows for one kind are in kustomize's order, which shows in their quoting. */
 static const FieldSpec selector_labels[] = {
     POD_SELECTORS(IN("apps", "Deployment"), "spec/template/spec/"),
     POD_SELECTORS(IN("apps", "StatefulSet"), "spec/template/spec/"),
     CREATE(CORE("Service"), "spec/selector"),
-    CREATE(CORE("ReplicationController"), "spec/selector"),
-    CREATE(KIND("Deployment"), "spec/selector/matchLabels"),
-    CREATE(KIND("ReplicaSet"), "spec/selector/matchLabels"),
-    CREATE(KIND("DaemonSet"), "spec/selector/matchLabels"),
     CREATE(IN("apps", "StatefulSet"), "spec/selector/matchLabels"),
     FIELD(IN("batch", "Job"), "spec/selector/matchLabels"),
     FIELD(IN("batch", "CronJob"), "spec/jobTemplate/spec/selector/matchLabels"),
@@ -84,7 +81,6 @@ static const FieldSpec selector_labels[] = {
     FIELD(IN("networking.k8s.io", "NetworkPolicy"), "spec/podSelector/matchLabels"),
     FIELD(IN("networking.k8s.io", "NetworkPolicy"), "spec/ingress/from/podSelector/matchLabels"),
     FIELD(IN("networking.k8s.io", "NetworkPolicy"), "spec/egress/to/podSelector/matchLabels"),
-    CREATE(ANY, "metadata/labels"),
     CREATE(CORE("ReplicationController"), "spec/template/metadata/labels"),
     CREATE(KIND("Deployment"), "spec/template/metadata/labels"),
     CREATE(KIND("ReplicaSet"), "spec/template/metadata/labels"),
@@ -94,10 +90,14 @@ static const FieldSpec selector_labels[] = {
     CREATE(IN("batch", "Job"), "spec/template/metadata/labels"),
     CREATE(IN("batch", "CronJob"), "spec/jobTemplate/metadata/labels"),
     CREATE(IN("batch", "CronJob"), "spec/jobTemplate/spec/template/metadata/labels"),
+    CREATE(CORE("ReplicationController"), "spec/selector"),
+    CREATE(KIND("Deployment"), "spec/selector/matchLabels"),
+    CREATE(KIND("ReplicaSet"), "spec/selector/matchLabels"),
+    CREATE(KIND("DaemonSet"), "spec/selector/matchLabels"),
+    CREATE(ANY, "metadata/labels"),
 };
 
 static const FieldSpec template_labels[] = {
-    CREATE(ANY, "metadata/labels"),
     CREATE(CORE("ReplicationController"), "spec/template/metadata/labels"),
     CREATE(KIND("Deployment"), "spec/template/metadata/labels"),
     CREATE(KIND("ReplicaSet"), "spec/template/metadata/labels"),
@@ -107,10 +107,10 @@ static const FieldSpec template_labels[] = {
     CREATE(IN("batch", "Job"), "spec/template/metadata/labels"),
     CREATE(IN("batch", "CronJob"), "spec/jobTemplate/metadata/labels"),
     CREATE(IN("batch", "CronJob"), "spec/jobTemplate/spec/template/metadata/labels"),
+    CREATE(ANY, "metadata/labels"),
 };
 
 static const FieldSpec annotations[] = {
-    CREATE(ANY, "metadata/annotations"),
     CREATE(CORE("ReplicationController"), "spec/template/metadata/annotations"),
     CREATE(KIND("Deployment"), "spec/template/metadata/annotations"),
     CREATE(KIND("ReplicaSet"), "spec/template/metadata/annotations"),
@@ -119,6 +119,7 @@ static const FieldSpec annotations[] = {
     CREATE(IN("batch", "Job"), "spec/template/metadata/annotations"),
     CREATE(IN("batch", "CronJob"), "spec/jobTemplate/metadata/annotations"),
     CREATE(IN("batch", "CronJob"), "spec/jobTemplate/spec/template/metadata/annotations"),
+    CREATE(ANY, "metadata/annotations"),
 };
 
 static const FieldSpec images[] = {
