@@ -6,6 +6,7 @@ import pytest
 from support.host import SYNCCTL
 
 OBJECT = "kind: A\nmetadata: {name: a}\n"
+NEEDS_HASH = "internal.config.kubernetes.io/needsHashSuffix"
 SANITIZED = SYNCCTL.exists() and b"__asan_init" in SYNCCTL.read_bytes()
 
 
@@ -78,3 +79,41 @@ def test_copies_of_copies(site):
     result = build(site, "resources: [r.yaml]\npatches: [{target: {kind: A}, path: p.yaml}]\n"
                          f"@@ p.yaml\n{copies}@@ r.yaml\n{OBJECT}l: [1]\n")
     result.assert_refused("p.yaml:", "over the limit")
+
+
+def test_text_that_replacements_double(site):
+    target = "{select: {kind: A}, fieldPaths: [t], options: {delimiter: '-', index: -1}}"
+    replacements = f"- {{source: {{fieldPath: t}}, targets: [{target}]}}\n" * 60
+    result = build(site, f"resources: [r.yaml]\nreplacements:\n{replacements}"
+                         f"@@ r.yaml\n{OBJECT}t: x\n")
+    result.assert_refused("kustomization.yaml:", "256 MiB")
+
+
+def test_an_item_that_patches_double(site):
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: a}\n"
+    result = build(site, f"resources: [r.yaml]\npatches: {[{'path': 'p.yaml'}] * 60}\n"
+                         f"@@ p.yaml\n{service}@@ r.yaml\n{service}"
+                         "spec: {ports: [{port: 80, protocol: TCP}, {protocol: UDP}]}\n")
+    result.assert_refused("r.yaml:4:", "no `port`", "1000 items")
+
+
+def test_joined_annotations_cannot_grow_an_anchor(site):
+    manifest = "kind: A\nmetadata:\n  name: a\n  annotations: &a {}\n  annotations: {k: v}\nb: *a\n"
+    build_manifest(site, manifest).assert_refused("r.yaml:5:", "repeated")
+
+
+def test_a_large_hashed_object_stays_within_bounds(site):
+    patch = {"target": {"kind": "A"}, "patch": '[{"op": "add", "path": "/k", "value": 1}]'}
+    hashed = OBJECT.replace("}", ", annotations: {%s: enabled}}" % NEEDS_HASH)
+    assert build(site, f"resources: [r.yaml]\npatches: {[patch] * 1000}\n@@ r.yaml\n{hashed}").only
+    result = build(site, f"resources: [r.yaml]\nnamespace: shop\n@@ r.yaml\n{hashed}"
+                         f"list: {list(range(200000))}\n")
+    assert result.status == 0, result.err
+
+
+def test_many_comments_in_a_string_stay_within_bounds(site):
+    text = "a:\\n    x: 1\\n" + "# one\\n # two\\n" * 20000 + "b: 1"
+    result = build(site, "resources: [r.yaml]\nreplacements:\n"
+                         "- {sourceValue: '2', targets: [{select: {kind: A}, fieldPaths: [t.b]}]}\n"
+                         f'@@ r.yaml\n{OBJECT}t: "{text}"\n')
+    assert "b: 2" in result.out

@@ -93,6 +93,9 @@ def test_an_error_names_the_kustomizations_that_led_to_it(site):
      ["kustomization.yaml:3:", "list.*.text.k is not set in A a", "must name that one string"]),
     (COPY + "[{select: {kind: A}, fieldPaths: [list.0.text.k]}]}]" + TEXTS,
      ["kustomization.yaml:3:", "list.0.text.k is not set in A a", "must be an integer"]),
+    (COPY + "[{select: {kind: A}, fieldPaths: [t.k]}]}]\n@@ a.yaml\n"
+     '{kind: A, metadata: {name: a}, t: "k: v\\n---\\nlost: v"}',
+     ["kustomization.yaml:3:", "loses all but its first document"]),
     ("namePrefix: p-\nreplacements: [{source: {kind: Service, fieldPath: metadata}, targets:\n"
      "  [{select: {kind: Service}, fieldPaths: [spec.copy], options: {create: true}}]}]",
      ["kustomization.yaml:3:", "has kustomize's internal ones"]),
@@ -144,3 +147,15 @@ replacements: [{{source: {{kind: Secret, fieldPath: stringData.p}}, targets: [{t
 {{apiVersion: v1, kind: Secret, metadata: {{name: s}}, stringData: {{p: hunter2}}}}""")
     result.assert_refused("kustomization.yaml:3:")
     assert "hunter2" not in result.err
+
+
+@pytest.mark.parametrize("text, path", [
+    ("u:\\n- name: hunter2\\n  x: [1]", "u.*.x.y"),
+    ('{\\"a\\": \\"b\\", \\"hunter2\\": 1, \\"hunter2\\": 2}', "a"),
+])
+def test_no_message_quotes_the_text_in_a_secret(site, text, path):
+    target = f"{{select: {{kind: Secret}}, fieldPaths: [stringData.t.{path}]}}"
+    result = build(site, f"""{COPY}[{target}]}}]
+@@ a.yaml
+{{apiVersion: v1, kind: Secret, metadata: {{name: s}}, stringData: {{t: "{text}"}}}}""")
+    assert "it is secret" in result.err and "hunter2" not in result.err

@@ -106,34 +106,39 @@ const char *bookkeeping_transformations(Arena *arena, const Resource *resource) 
     return print(arena, list);
 }
 
-static const char *prepend(Arena *arena, const char *value, const char *list) {
-    return list ? ARENA_JOIN(arena, value, ",", list) : value;
+/* Joins texts with commas, the last first. Gives nullptr for none. */
+static const char *join_reversed(Arena *arena, const Vector *texts) {
+    AUTO_BUFFER Buffer list = {};
+    for (size_t i = texts->count; i-- > 0;)
+        buffer_format(&list, "%s%s", (const char *)texts->items[i], i > 0 ? "," : "");
+    return texts->count > 0 ? arena_strdup(arena, buffer_text(&list)) : nullptr;
 }
 
 static const char *list_affixes(Arena *arena, const Affix *affix) {
-    const char *list = nullptr;
+    AUTO_VECTOR Vector texts = {};
     for (; affix; affix = affix->inner)
-        list = prepend(arena, affix->text, list);
-    return list;
+        vector_push(nullptr, &texts, affix->text);
+    return join_reversed(arena, &texts);
 }
 
 Node *bookkeeping_as_annotations(Arena *arena, const Resource *resource) {
-    const char *names = nullptr;
-    const char *namespaces = nullptr;
-    const char *kinds = nullptr;
+    AUTO_VECTOR Vector names = {};
+    AUTO_VECTOR Vector namespaces = {};
+    AUTO_VECTOR Vector kinds = {};
     for (const ResourceId *id = resource->id.earlier; id; id = id->earlier) {
         for (size_t i = 0; i <= id->repeats; i++) {
-            names = prepend(arena, id->name, names);
-            namespaces = prepend(arena, id->scope, namespaces);
-            kinds = prepend(arena, id->gvk.kind, kinds);
+            vector_push(nullptr, &names, id->name);
+            vector_push(nullptr, &namespaces, id->scope);
+            vector_push(nullptr, &kinds, id->gvk.kind);
         }
     }
     Node *pairs = node_new(arena, NODE_MAP, nullptr);
     node_put_string(arena, pairs, INTERNAL("prefixes"), list_affixes(arena, resource->prefixes));
     node_put_string(arena, pairs, INTERNAL("suffixes"), list_affixes(arena, resource->suffixes));
-    node_put_string(arena, pairs, INTERNAL("previousNames"), names);
-    node_put_string(arena, pairs, INTERNAL("previousNamespaces"), namespaces);
-    node_put_string(arena, pairs, INTERNAL("previousKinds"), kinds);
+    node_put_string(arena, pairs, INTERNAL("previousNames"), join_reversed(arena, &names));
+    node_put_string(arena, pairs, INTERNAL("previousNamespaces"),
+                    join_reversed(arena, &namespaces));
+    node_put_string(arena, pairs, INTERNAL("previousKinds"), join_reversed(arena, &kinds));
     node_put_string(arena, pairs, INTERNAL("generatorBehavior"), resource->behavior);
     node_put_string(arena, pairs, INTERNAL("needsHashSuffix"),
                     resource->needs_hash ? "enabled" : nullptr);

@@ -11,17 +11,25 @@
 /* One path in one object. */
 typedef struct {
     const Copy *copy;
+    const Resource *target;
     bool is_set;      /* In the text of a string. */
     bool is_lost;     /* kustomize finds a field, in a copy that it throws away. */
     Error *unset_why; /* Why a field in such text stays as it was. */
     Error *failure;   /* One that ends the build. */
 } Attempt;
 
-/* Pushes the parts of `text` between delimiters. */
-static void split(Arena *arena, const char *text, const char *delimiter, Vector *out_parts) {
-    for (const char *end; (end = strstr(text, delimiter)); text = end + strlen(delimiter))
-        vector_push(arena, out_parts, arena_copy(arena, text, (size_t)(end - text)));
-    vector_push(arena, out_parts, text);
+/* The start of a part of `text` between delimiters, or nullptr if there are too few. */
+static const char *find_part(const char *text, const char *delimiter, int64_t index) {
+    for (; text && index > 0; index--) {
+        text = strstr(text, delimiter);
+        text = text ? text + strlen(delimiter) : nullptr;
+    }
+    return index < 0 ? nullptr : text;
+}
+
+static size_t part_length(const char *part, const char *delimiter) {
+    const char *end = strstr(part, delimiter);
+    return end ? (size_t)(end - part) : strlen(part);
 }
 
 static Error *needs_scalar(const Node *options) {
@@ -36,34 +44,38 @@ Error *copy_take_part(Copy *copy, const Node *options) {
     if (!node_is_scalar(copy->value))
         return needs_scalar(options);
     Arena *arena = copy->render->arena;
-    Vector parts = {};
-    split(arena, copy->value->text, delimiter, &parts);
-    int64_t index = node_int(node_find(options, "index"), 0);
-    if (index < 0 || (size_t)index >= parts.count)
+    const char *text =
+        find_part(copy->value->text, delimiter, node_int(node_find(options, "index"), 0));
+    if (!text)
         return error_at(&node_find(options, "delimiter")->origin,
-                        "`index` is out of bounds: the value has %zu parts", parts.count);
+                        "`index` is out of bounds: the value has no such part");
     Node *part = node_clone(arena, copy->value);
-    node_set_scalar(arena, part, part->kind, parts.items[index], strlen(parts.items[index]),
-                    nullptr);
+    node_set_scalar(arena, part, part->kind, text, part_length(text, delimiter), nullptr);
     copy->value = part;
     return nullptr;
 }
 
-static const char *splice(const Copy *copy, const char *text, const char *delimiter) {
-    Arena *arena = copy->render->arena;
-    Vector parts = {};
-    split(arena, text, delimiter, &parts);
+static void splice(Buffer *out, const Copy *copy, const char *text, const char *delimiter) {
     const char *value = value_text(copy->value);
     int64_t index = node_int(node_find(copy->options, "index"), 0);
+    const char *part = find_part(text, delimiter, index);
     if (index < 0)
-        return ARENA_JOIN(arena, value, delimiter, text);
-    if ((size_t)index >= parts.count)
-        return ARENA_JOIN(arena, text, delimiter, value);
-    parts.items[index] = (char *)value;
-    AUTO_BUFFER Buffer joined = {};
-    for (size_t i = 0; i < parts.count; i++)
-        buffer_format(&joined, "%s%s", i > 0 ? delimiter : "", (const char *)parts.items[i]);
-    return arena_copy(arena, joined.data, joined.length);
+        buffer_format(out, "%s%s%s", value, delimiter, text);
+    else if (!part)
+        buffer_format(out, "%s%s%s", text, delimiter, value);
+    else
+        buffer_format(out, "%.*s%s%s", (int)(part - text), text, value,
+                      part + part_length(part, delimiter));
+}
+
+static void set_text(const Copy *copy, Node *field, const char *delimiter) {
+    AUTO_BUFFER Buffer text = {};
+    if (*delimiter)
+        splice(&text, copy, field->text, delimiter);
+    else if (node_is_scalar(copy->value))
+        buffer_append(&text, copy->value->text, copy->value->length);
+    node_set_scalar(copy->render->arena, field, field->kind, buffer_text(&text), text.length,
+                    copy->writer);
 }
 
 /* A scalar keeps its type and takes only the text; anything else is replaced whole. */
@@ -74,17 +86,14 @@ static Error *set_field(const Copy *copy, Node *field, bool is_new, const char *
             node_set_string(arena, field, "", nullptr);
             field->style = STYLE_UNTYPED;
         }
-        const char *text =
-            *delimiter ? splice(copy, field->text, delimiter) : value_text(copy->value);
-        size_t length = text == copy->value->text ? copy->value->length : strlen(text);
-        node_set_scalar(arena, field, field->kind, text, length, copy->writer);
+        set_text(copy, field, delimiter);
     } else if (*delimiter) {
         return needs_scalar(copy->options);
     } else {
         node_assign(arena, field, node_clone(arena, copy->value), copy->writer);
         field->style &= ~STYLE_OF_KEY;
-        TRY(render_count_copy(copy->render, field));
     }
+    TRY(render_count_copy(copy->render, field));
     if (copy->is_secret)
         node_mark_secret(field);
     value_share(arena, field);
@@ -114,6 +123,15 @@ static bool has_wildcard(const Path *path) {
     return false;
 }
 
+/* An error about the inside of a string may quote its keys, and the names of its items. */
+static Error *hide_if_secret(const Attempt *attempt, const Node *string, Error *error) {
+    if (!error || !(attempt->copy->is_secret || resource_field_is_secret(attempt->target, string)))
+        return error;
+    error_free(error);
+    return error_new(ERROR_INVALID, "the text in the string does not fit the path or the value; it "
+                                    "is secret, so no more is shown");
+}
+
 static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest);
 
 static PathWalk target_walk(Arena *arena, Attempt *attempt) {
@@ -127,7 +145,7 @@ static PathWalk target_walk(Arena *arena, Attempt *attempt) {
 
 /* Where kustomize cannot edit the text of a scalar, it still searches that text, and fails only if
  * the field is not there. */
-static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest) {
+static Error *search_text(PathWalk *outer, Node *scalar, const Path *rest) {
     AUTO_ARENA Arena arena = {};
     Attempt *attempt = outer->context;
     PathWalk walk = target_walk(&arena, attempt);
@@ -140,14 +158,16 @@ static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest) {
         TRY(embedded_read(&arena, scalar, &document));
         root = document.root->node;
     }
-    if (walk.create && rest->steps->kind == PATH_MATCH && root->kind == NODE_NULL)
-        return value_expected(scalar, "a list, not null");
     TRY(path_walk(&walk, root, rest));
     attempt->is_lost |= walk.found.count > 0;
     outer->met_no_items |= walk.met_no_items;
     if (!attempt->unset_why && is_null)
         attempt->unset_why = error_new(ERROR_INVALID, "a field on the way is null");
     return nullptr;
+}
+
+static Error *search_scalar(PathWalk *outer, Node *scalar, const Path *rest) {
+    return hide_if_secret(outer->context, scalar, search_text(outer, scalar, rest));
 }
 
 static Error *edit_text(Attempt *attempt, Node *string, const Path *rest) {
@@ -166,6 +186,11 @@ static Error *edit_text(Attempt *attempt, Node *string, const Path *rest) {
     if (attempt->failure)
         return nullptr;
     TRY(embedded_write(copy->render->arena, string, &document, copy->writer));
+    attempt->failure = render_count_copy(copy->render, string);
+    if (document.has_more)
+        render_warn(copy->render, copy->writer,
+                    "the string that this edits in %s loses all but its first document",
+                    resource_describe(copy->render, attempt->target));
     if (copy->is_secret || node_holds_secret(root))
         node_mark_secret(string);
     value_share(copy->render->arena, string);
@@ -179,7 +204,7 @@ static Error *enter_text(PathWalk *walk, Node *string, const Path *rest) {
     Error *error = string->kind == NODE_NULL ? nullptr : edit_text(attempt, string, rest);
     if (error) {
         error_free(attempt->unset_why);
-        attempt->unset_why = error;
+        attempt->unset_why = hide_if_secret(attempt, string, error);
     }
     return nullptr;
 }
@@ -207,7 +232,7 @@ static Error *lacks_field(const Copy *copy, const Resource *target, const Path *
 
 Error *copy_to_path(const Copy *copy, Resource *target, const Path *path) {
     Render *render = copy->render;
-    CLEANUP(close_attempt) Attempt attempt = {.copy = copy};
+    CLEANUP(close_attempt) Attempt attempt = {.copy = copy, .target = target};
     if (text_starts_with(path->text, "metadata"))
         bookkeeping_make_room(render, target, copy->writer);
     PathWalk to_string = {.arena = render->arena,

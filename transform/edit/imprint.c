@@ -60,13 +60,14 @@ static bool is_list_of_values(const char *annotation) {
 
 /* kustomize appends each new piece of bookkeeping to the annotations. */
 static void follow_bookkeeping(Arena *arena, const Resource *resource) {
-    const Node *pairs = bookkeeping_as_annotations(arena, resource);
+    AUTO_ARENA Arena scratch = {};
+    const Node *pairs = bookkeeping_as_annotations(&scratch, resource);
     Imprint *annotations = field_of(metadata_of(resource), "annotations");
     Node *internal = resource->imprint->internal;
     NODE_EACH (pair, annotations ? pairs : nullptr) {
         Imprint *known = field_of(annotations, pair->key);
         Node *own = node_find(internal, pair->key);
-        if (own)
+        if (own && !text_equal(own->text, pair->text))
             node_set_string(arena, own, pair->text, nullptr);
         if (known)
             continue;

@@ -41,26 +41,37 @@ static Marks marks_of(const Follower *follower, const Markup *source) {
     return (Marks){node->origin.line, node->origin.column, node->style, source->comments, nullptr};
 }
 
-static const Markup *source_of(const Markup *parent, const Node *child) {
-    if (!parent || parent->node->kind != child->parent->kind)
-        return nullptr;
-    const Node *found = node_is_map(parent->node) ? node_find(parent->node, child->key)
-                                                  : node_at(parent->node, node_position(child));
-    return found ? parent->children.items[node_position(found)] : nullptr;
+static void index_fields(Map *out_fields, const Markup *source) {
+    if (!source || !node_is_map(source->node))
+        return;
+    VECTOR_EACH (Markup, field, &source->children)
+        map_put(nullptr, out_fields, field->node->key, field);
 }
 
-static Imprint *imprint_of(const Vector *imprints, const Node *node) {
-    VECTOR_EACH (Imprint, imprint, imprints)
-        if (imprint->node == node)
+static const Markup *item_of(const Markup *source, size_t position) {
+    bool has_it = source && node_is_list(source->node) && position < source->children.count;
+    return has_it ? source->children.items[position] : nullptr;
+}
+
+/* Items seldom move, so the search starts at `cursor`, which it advances. */
+static Imprint *find_item(const Vector *imprints, const Node *item, size_t *cursor) {
+    for (size_t tried = 0; tried < imprints->count; tried++) {
+        Imprint *imprint = imprints->items[(*cursor)++ % imprints->count];
+        if (imprint->node == item)
             return imprint;
+    }
     return nullptr;
 }
 
 static void follow_items(Arena *arena, Imprint *list) {
-    Vector before = list->children;
-    list->children = (Vector){};
+    AUTO_VECTOR Vector kept = {};
+    VECTOR_EACH (Imprint, item, &list->children)
+        if (item->node->parent == list->node)
+            vector_push(nullptr, &kept, item);
+    list->children.count = 0;
+    size_t cursor = 0;
     NODE_EACH (item, list->node) {
-        Imprint *known = imprint_of(&before, item);
+        Imprint *known = find_item(&kept, item, &cursor);
         if (known)
             vector_push(arena, &list->children, known);
         else
@@ -69,13 +80,18 @@ static void follow_items(Arena *arena, Imprint *list) {
 }
 
 static void follow_fields(const Follower *follower, Imprint *map) {
+    AUTO_MAP Map known = {};
     map->settled = 0;
-    VECTOR_EACH (Imprint, field, &map->children)
-        if (field->node->parent == map->node || field->node->parent == follower->object->internal)
+    VECTOR_EACH (Imprint, field, &map->children) {
+        const Node *node = field->node;
+        if (node->parent == map->node)
+            map_put(nullptr, &known, node->key, node);
+        if (node->parent == map->node || node->parent == follower->object->internal)
             map->children.items[map->settled++] = field;
+    }
     map->children.count = map->settled;
     NODE_EACH (field, map->node)
-        if (!imprint_of(&map->children, field))
+        if (!map_get(&known, field->key))
             imprint_add(follower->arena, map, field);
 }
 
@@ -92,7 +108,7 @@ static bool has_unknown_order(const Imprint *map) {
 static void read_fields(const Follower *follower, Imprint *map, const Node *source) {
     NODE_EACH (read, source) {
         const Node *field = node_find(map->node, read->key);
-        if (field && !imprint_of(&map->children, field))
+        if (field && node_find(source, read->key) == read)
             imprint_add(follower->arena, map, field);
         else if (field || !text_equal(source->key, "annotations"))
             follower->object->obstacle = "a repeated key, a merge key or encryption";
@@ -139,6 +155,26 @@ static void follow_value(const Follower *follower, Imprint *imprint, const Marku
     *imprint->seen = *node;
 }
 
+static void follow(const Follower *follower, Imprint *imprint, const Markup *source);
+
+static void follow_children(const Follower *follower, const Imprint *parent, const Markup *source,
+                            bool is_from_source) {
+    AUTO_MAP Map fields = {};
+    index_fields(&fields, source);
+    for (size_t i = 0; i < parent->children.count; i++) {
+        Imprint *child = parent->children.items[i];
+        if (child->node->parent != parent->node)
+            continue;
+        const Markup *own =
+            node_is_map(parent->node) ? map_get(&fields, child->node->key) : item_of(source, i);
+        if (!child->seen && has_marks(own)) {
+            Marks marks = marks_of(follower, own->key);
+            child->key = is_from_source ? marks : (Marks){.style = marks.style};
+        }
+        follow(follower, child, own);
+    }
+}
+
 static void follow(const Follower *follower, Imprint *imprint, const Markup *source) {
     const Node *node = imprint->node;
     source = node->style & STYLE_UNTYPED ? nullptr : source;
@@ -155,16 +191,7 @@ static void follow(const Follower *follower, Imprint *imprint, const Markup *sou
         follower->object->obstacle = "a step that adds two maps side by side";
     if (follower->event == IMPRINT_MERGE && node_is_map(node) && !is_from_source)
         imprint_sort_from(imprint, imprint->settled);
-    VECTOR_EACH (Imprint, child, &imprint->children) {
-        if (child->node->parent != node)
-            continue;
-        const Markup *own = source_of(source, child->node);
-        if (!child->seen && has_marks(own)) {
-            Marks marks = marks_of(follower, own->key);
-            child->key = is_from_source ? marks : (Marks){.style = marks.style};
-        }
-        follow(follower, child, own);
-    }
+    follow_children(follower, imprint, source, is_from_source);
 }
 
 void imprint_follow(Arena *arena, ObjectImprint *object, ImprintEvent event, const Markup *source) {

@@ -5,6 +5,10 @@
 #include "transform/edit/merge.h"
 #include "transform/edit/value.h"
 
+enum {
+    MULTIPLIED_ITEM_LIMIT = 1000,
+};
+
 typedef struct {
     Render *render;
     Arena scratch;
@@ -287,7 +291,12 @@ Error *merge_items(Render *render, Node *list, Node *patch, Schema schema) {
             return value_expected(item, "a scalar");
     bool is_usual = merge.keys.count == 1 && all_have_key(&merge.items, key) &&
                     all_have_key(merge.changes, key);
+    size_t given = merge.items.count + merge.patch_items.count;
     TRY(is_usual ? merge_by_one_key(&merge) : merge_by_any_keys(&merge));
+    if (merge.result.count > given && merge.result.count > MULTIPLIED_ITEM_LIMIT)
+        return error_at(&list->origin,
+                        "each patch doubles an item that has no `%s`, over the limit of %d items",
+                        key, MULTIPLIED_ITEM_LIMIT);
     node_set_items(render->arena, list, (Node **)merge.result.items, merge.result.count);
     if (list->length > 0) /* kustomize makes a new one. */
         list->style |= STYLE_UNTYPED;

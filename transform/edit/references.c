@@ -43,7 +43,7 @@ static void index_under(Search *search, const char *key, const Resource *resourc
 static void index_resource(Search *search, const Resource *resource) {
     const char *last_name = nullptr;
     for (const ResourceId *id = resource->id.earlier; id; last_name = id->name, id = id->earlier) {
-        if (id->name == last_name)
+        if (id->name == last_name || !*id->name)
             continue;
         index_under(search, id->name, resource);
         index_under(search, pair_key(search, id->name, resource->id.scope), resource);

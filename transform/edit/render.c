@@ -4,11 +4,13 @@
 
 enum {
     COPIED_NODE_LIMIT = 4 * 1000 * 1000,
+    COPIED_MIB_LIMIT = 256,
 };
 
 /* Returns whether the tree stays within the depth limit. */
 static bool count_nodes(Render *render, const Node *node, int depth) {
     render->copied_nodes++;
+    render->copied_bytes += node_is_scalar(node) ? node->length : 0;
     NODE_EACH (child, node)
         if (depth >= YAML_DEPTH_LIMIT || !count_nodes(render, child, depth + 1))
             return false;
@@ -24,6 +26,9 @@ Error *render_count_copy(Render *render, const Node *copy) {
     if (render->copied_nodes > COPIED_NODE_LIMIT)
         return error_at(&copy->origin, "patches and replacements copy over the limit of %d values",
                         COPIED_NODE_LIMIT);
+    if (render->copied_bytes > (size_t)COPIED_MIB_LIMIT << 20)
+        return error_at(&copy->origin, "patches and replacements copy over the limit of %d MiB",
+                        COPIED_MIB_LIMIT);
     return nullptr;
 }
 

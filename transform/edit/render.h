@@ -13,6 +13,7 @@ typedef struct {
     size_t lookups; /* Numbers each search of a ResourceSet. */
     size_t suggestions;
     size_t copied_nodes;
+    size_t copied_bytes;
     /* See imprint.h. A render that finds that it needs them is done again. */
     bool needs_imprints;
     bool keeps_imprints;

@@ -23,6 +23,7 @@ typedef struct {
     const char *file; /* That of the origins of the nodes that no edit has written. */
     Markup *root;     /* nullptr if the text is empty. */
     Comments comments;
+    bool has_more; /* The text goes on after this document. */
 } MarkupDocument;
 
 /* Reads the first document. Scalars are as YAML_AS_WRITTEN leaves them. */

@@ -152,6 +152,21 @@ static const char *take_preamble(Reader *reader, yaml_mark_t start) {
     return arena_copy(reader->arena, lines, (size_t)(end - lines));
 }
 
+/* Whether anything follows but empty documents. */
+static bool finds_more(Reader *reader) {
+    const yaml_event_t *event = &reader->events.event;
+    for (;;) {
+        AUTO_ERROR Error *error = yaml_events_next(&reader->events);
+        if (error || event->type == YAML_MAPPING_START_EVENT ||
+            event->type == YAML_SEQUENCE_START_EVENT)
+            return true;
+        if (event->type == YAML_SCALAR_EVENT && event->data.scalar.length > 0)
+            return true;
+        if (event->type == YAML_STREAM_END_EVENT)
+            return false;
+    }
+}
+
 Error *markup_read(Arena *arena, const char *file, const char *text, size_t length,
                    MarkupDocument *out_document) {
     Origin start = {.file = file, .line = 1, .column = 1};
@@ -172,5 +187,6 @@ Error *markup_read(Arena *arena, const char *file, const char *text, size_t leng
     TRY(yaml_events_next(&reader.events));
     Comments last = take_comments(&reader, event->start_mark);
     out_document->comments.below = last.below ? last.below : last.above;
+    out_document->has_more = finds_more(&reader);
     return nullptr;
 }

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "transform/base/buffer.h"
+#include "transform/base/text.h"
 #include "transform/tree/dialect.h"
+#include "transform/tree/scalar.h"
 #include "transform/tree/yaml.h"
 
 /* A run of comment lines. It goes to the first node that starts at or after `due`. */
@@ -118,7 +119,8 @@ static size_t line_after(const Finder *finder) {
     if (!is_block_scalar(before))
         return before->end.line + (before->type != YAML_STREAM_START_TOKEN);
     size_t line = before->end.line + (before->end.column > 0);
-    while (is_blank(text_at(finder, (yaml_mark_t){.line = line - 1})))
+    while (line > before->start.line + 1 &&
+           is_blank(text_at(finder, (yaml_mark_t){.line = line - 1})))
         line--;
     return line;
 }
@@ -198,15 +200,35 @@ static void scan(Finder *finder, yaml_parser_t *parser) {
     }
 }
 
+/* The length of the line break at `at`, unless that is none or has a "\n". */
+static size_t rare_break_length(const char *at) {
+    static const char *const breaks[] = {"\r", NEXT_LINE, "\u2028", "\u2029"};
+    for (size_t i = 0; i < ARRAY_LENGTH(breaks) && !text_starts_with(at, "\r\n"); i++)
+        if (text_starts_with(at, breaks[i]))
+            return strlen(breaks[i]);
+    return 0;
+}
+
+/* Numbers the lines as libyaml does, in a copy in which each ends with "\n". */
+static void split_lines(Arena *arena, const char *text, size_t length, Vector *out_lines) {
+    char *end = arena_alloc(arena, length + 1);
+    vector_push(arena, out_lines, end);
+    for (const char *at = text; at < text + length;) {
+        size_t rare = rare_break_length(at);
+        *end = rare ? '\n' : *at;
+        at += rare ? rare : 1;
+        if (*end++ == '\n')
+            vector_push(arena, out_lines, end);
+    }
+    *end = '\0';
+}
+
 Remarks remarks_find(Arena *arena, const char *text, size_t length) {
     Remarks remarks = {.arena = arena};
     if (!memchr(text, '#', length))
         return remarks;
     Finder finder = {.remarks = &remarks, .before.type = YAML_STREAM_START_TOKEN};
-    for (const char *line = text; line; line = *line ? line + 1 : nullptr) {
-        vector_push(arena, &finder.lines, line);
-        line = strchrnul(line, '\n');
-    }
+    split_lines(arena, text, length, &finder.lines);
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser))
         out_of_memory();
@@ -217,20 +239,31 @@ Remarks remarks_find(Arena *arena, const char *text, size_t length) {
     return remarks;
 }
 
-static void add_lines(Arena *arena, const char **lines, const char *more) {
+static void add_lines(Buffer *lines, const char *more) {
     if (more)
-        *lines = *lines ? ARENA_JOIN(arena, *lines, "\n", more) : more;
+        buffer_format(lines, "\n%s", more);
+}
+
+static void add_to_waiting(Arena *arena, const char **waiting, const Buffer *lines) {
+    if (lines->length > 0)
+        *waiting = ARENA_JOIN(arena, *waiting ? *waiting : "", lines->data + !*waiting);
 }
 
 static void release(Remarks *remarks, yaml_mark_t mark, bool spares_above) {
+    AUTO_BUFFER Buffer above = {};
+    AUTO_BUFFER Buffer beside = {};
+    AUTO_BUFFER Buffer below = {};
     for (; remarks->next < remarks->all.count; remarks->next++) {
         const Remark *remark = remarks->all.items[remarks->next];
         if (is_before(mark, remark->due) || (spares_above && remark->text.above))
-            return;
-        add_lines(remarks->arena, &remarks->waiting.above, remark->text.above);
-        add_lines(remarks->arena, &remarks->waiting.beside, remark->text.beside);
-        add_lines(remarks->arena, &remarks->waiting.below, remark->text.below);
+            break;
+        add_lines(&above, remark->text.above);
+        add_lines(&beside, remark->text.beside);
+        add_lines(&below, remark->text.below);
     }
+    add_to_waiting(remarks->arena, &remarks->waiting.above, &above);
+    add_to_waiting(remarks->arena, &remarks->waiting.beside, &beside);
+    add_to_waiting(remarks->arena, &remarks->waiting.below, &below);
 }
 
 void remarks_reach(Remarks *remarks, yaml_mark_t mark) {

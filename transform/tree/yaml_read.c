@@ -167,10 +167,15 @@ static Error *repeated_key(const Node *first, const Node *second) {
                     first->origin.line);
 }
 
+static bool is_map_or_null(const Node *node) {
+    return node_is_map(node) || node->kind == NODE_NULL;
+}
+
 /* kustomize joins two blocks of an object's own annotations when it next rewrites them, and the
  * first wins. Until then they count as a repeated key. */
 static Error *join_annotations(Reader *reader, Node *first, const Node *second, bool is_at_top) {
-    if (node_is_list(first) || node_is_list(second) || reader->expansions.count > 0)
+    /* An alias may stand for either block, or for a part of one. */
+    if (!is_map_or_null(first) || !is_map_or_null(second) || reader->anchors.count > 0)
         return repeated_key(first, second);
     bool stays_repeated = !is_at_top || (node_count(first) > 0 && node_count(second) > 0);
     if (!node_is_map(first))
