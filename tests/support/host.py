@@ -12,8 +12,8 @@ SHARED = ROOT.parent / "shared"
 SYNCD = BUILD / "syncd"
 SYNCCTL = BUILD / "syncctl"
 
-# Where tests/setup puts the programs that were not on PATH.
-os.environ["PATH"] += f"{os.pathsep}{ROOT / '.cache/tools/bin'}"
+# Where tests/setup puts the programs that PATH lacked, or had in another version.
+os.environ["PATH"] = f"{ROOT / '.cache/tools/bin'}{os.pathsep}{os.environ['PATH']}"
 
 # No test asserts a time: a deadline only turns a hang into a failure.
 PATIENCE = float(os.environ.get("SYNCD_PATIENCE", "40"))
