@@ -264,7 +264,9 @@ static Error *run_job(Job *job) {
 }
 
 int verb_build(int argc, char **argv) {
-    CLEANUP(close_job) Job job = {.options.require_kustomization = true, .helm.for_person = true};
+    CLEANUP(close_job)
+    Job job = {
+        .arena.prefaults = true, .options.require_kustomization = true, .helm.for_person = true};
     job.options.hooks = (BuildHooks){.context = &job, .fetch_remote = fetch_remote};
     AUTO_ERROR Error *error = read_arguments(&job, argc, argv);
     if (error) {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "transform/base/buffer.h"
 
@@ -13,6 +15,7 @@ struct ArenaBlock {
 enum {
     ALIGNMENT = 8,
     SMALLEST_BLOCK = 1024,
+    SMALLEST_PREFAULTED = 64 * 1024,
     LARGEST_BLOCK = 1024 * 1024,
 };
 
@@ -38,6 +41,12 @@ static size_t next_block_size(const Arena *arena) {
     return arena->total < LARGEST_BLOCK ? arena->total : LARGEST_BLOCK;
 }
 
+/* Only advice: a kernel before 5.14 refuses it, and nothing is lost. */
+static void prefault(char *memory, size_t size) {
+    size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
+    madvise(memory - into_page, size + into_page, MADV_POPULATE_WRITE);
+}
+
 void *arena_alloc(Arena *arena, size_t size) {
     if (block_per_item)
         return add_block(arena, size);
@@ -48,6 +57,8 @@ void *arena_alloc(Arena *arena, size_t size) {
             return add_block(arena, size);
         arena->next = add_block(arena, block_size);
         arena->room = block_size;
+        if (arena->prefaults && block_size >= SMALLEST_PREFAULTED)
+            prefault(arena->next, block_size);
     }
     char *memory = arena->next;
     arena->next += size;

@@ -10,6 +10,9 @@ typedef struct {
     char *next;
     size_t room;
     size_t total; /* Bytes taken from the system. */
+    /* Large blocks are made resident at once, which is quicker than a fault for each page.
+     * It is for programs that soon end. */
+    bool prefaults;
 } Arena;
 
 /* Returns zeroed memory, aligned for pointers and 64-bit numbers. */

@@ -41,7 +41,8 @@ Error *reprint_as_yaml(Arena *arena, Node *string) {
 static bool has_bare_control(const char *text, size_t length) {
     const uint8_t *bytes = (const uint8_t *)text;
     for (size_t at = 0; at < length; at++) {
-        at += strcspn(text + at, "\x7F\xC2\xEF");
+        if (bytes[at] < 0x7F)
+            continue;
         if (bytes[at] == 0x7F || (bytes[at] == 0xC2 && (bytes[at + 1] & 0xE0) == 0x80) ||
             (bytes[at] == 0xEF && bytes[at + 1] == 0xBF && (bytes[at + 2] & 0xFE) == 0xBE))
             return true;
