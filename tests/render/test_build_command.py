@@ -130,3 +130,17 @@ def test_empty_documents_do_not_count(site):
     path = site.path / "base/r.yaml"
     path.write_text(f"---\n---\n# nothing\n---\n{path.read_text()}---\n{{}}\n---")
     assert site.build().out == clean
+
+
+def test_explanations_stay_on_their_lines_after_a_line_separator(site):
+    site.write("""
+        resources: [r.yaml]
+        @@ r.yaml
+        a: "one\\u2028two\\u2029three"
+        b: "a block\\nof text\\n"
+        kind: A
+        metadata: {name: a}
+        """)
+    explained = site.build("--explain")
+    assert explained.objects == site.build().objects
+    assert "kind: A # r.yaml:3 (resources)" in explained.out

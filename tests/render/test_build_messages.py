@@ -86,6 +86,8 @@ def test_an_error_names_the_kustomizations_that_led_to_it(site):
      "spec: {ports: [{port: 80, name: web}]}}", ["p.yaml:2:16:", "no `protocol`"]),
     ("secretGenerator: [{name: a, envs: [e]}]\n@@ e\nA='1'\nB=2 # two\nC=3 \nD=4\rE=5",
      ["e:1:1: the value keeps its quotes", "e:2:1:", "e:3:1:", "e:4:1:"]),
+    ("configMapGenerator: [{name: a, envs: [e]}]\n@@ e\n# Old Mac\rA=1\r",
+     ["e:1:1: the comment goes on after a carriage return"]),
     ("namespace: edge", ["kustomization.yaml:2:1:", "renames the Namespace shop (web.yaml:13)"]),
     ("patchesStrategicMerge: [p.yaml]\n@@ p.yaml\n" + DEPLOYMENT + "  labels: {a: null}",
      ["p.yaml:6:12:", 'the text "null"']),

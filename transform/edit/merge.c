@@ -294,6 +294,9 @@ static Schema choose_schema(Render *render, const Resource *resource, const Node
 
 Error *patch_merge(ResourceSet *set, Resource *resource, const Node *patch, unsigned flags) {
     Render *render = set->render;
+    const Node *metadata = node_find(patch, "metadata");
+    if (!node_is_nothing(metadata) && !node_is_map(metadata))
+        return value_expected(metadata, "a map");
     Schema schema = choose_schema(render, resource, patch);
     Node *prepared = prepare_patch(render, resource, patch, flags);
     bool removed = false;

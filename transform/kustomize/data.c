@@ -114,6 +114,9 @@ static Error *add_env_line(const Filler *filler, const char *line, const char *e
     if (end > line && end[-1] == '\r')
         end--;
     line = skip_blanks(line, end);
+    if (line < end && *line == '#' && memchr(line, '\r', (size_t)(end - line)))
+        render_warn(filler->layer->render, &pair.origin,
+                    "the comment goes on after a carriage return, which does not end a line");
     if (line >= end || *line == '#' || *line == '=')
         return nullptr;
     const char *sign = memchr(line, '=', (size_t)(end - line));

@@ -12,12 +12,20 @@ typedef struct {
     Buffer comment;
 } Weave;
 
+/* libyaml prints U+2028 and U+2029 as they are, and counts a line at each. */
+static uint32_t count_separators(const char *line, size_t length) {
+    uint32_t count = 0;
+    for (const char *at = line; (at = memchr(at, '\xE2', (size_t)(line + length - at))); at++)
+        count += text_starts_with(at, "\u2028") || text_starts_with(at, "\u2029");
+    return count;
+}
+
 static void finish_line(Weave *weave) {
     size_t length = strcspn(weave->rest, "\n");
     buffer_append(weave->out, weave->rest, length);
     buffer_format(weave->out, "%s\n", buffer_text(&weave->comment));
+    weave->line += 1 + count_separators(weave->rest, length);
     weave->rest += length + (weave->rest[length] == '\n');
-    weave->line++;
     buffer_clear(&weave->comment);
 }
 
@@ -55,4 +63,5 @@ void yaml_write_explained(Buffer *out, const Node *root) {
         weave_node(&weave, root, written);
     while (*weave.rest)
         finish_line(&weave);
+    buffer_clear(&weave.comment);
 }
