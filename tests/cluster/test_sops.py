@@ -79,7 +79,7 @@ def test_an_unchanged_file_is_decrypted_once(agent, repo, make, kube, key, tmp_p
     put_first_in_path(agent, tmp_path / "bin", "sops",
                       f'echo >> {calls}; exec {shutil.which("sops")} "$@"')
     repo.commit({"app/a.yaml": key.encrypt(make.secret("a", k="1"))})
-    agent.start().sync()
+    agent.start().wait_synced()  # A sync would restart a first render that is still under way.
     repo.commit({"README": "Not an input."})
     agent.sync()
     repo.commit({"app/b.yaml": make.config_map("b")})
