@@ -69,13 +69,15 @@ static void splice(Buffer *out, const Copy *copy, const char *text, const char *
 }
 
 static void set_text(const Copy *copy, Node *field, const char *delimiter) {
-    AUTO_BUFFER Buffer text = {};
-    if (*delimiter)
-        splice(&text, copy, field->text, delimiter);
-    else if (node_is_scalar(copy->value))
-        buffer_append(&text, copy->value->text, copy->value->length);
-    node_set_scalar(copy->render->arena, field, field->kind, buffer_text(&text), text.length,
-                    copy->writer);
+    const char *text = value_text(copy->value);
+    size_t length = node_is_scalar(copy->value) ? copy->value->length : 0;
+    AUTO_BUFFER Buffer spliced = {};
+    if (*delimiter) {
+        splice(&spliced, copy, field->text, delimiter);
+        text = buffer_text(&spliced);
+        length = spliced.length;
+    }
+    node_set_scalar(copy->render->arena, field, field->kind, text, length, copy->writer);
 }
 
 /* A scalar keeps its type and takes only the text; anything else is replaced whole. */

@@ -266,11 +266,11 @@ static Node *prepare_patch(Render *render, Resource *resource, const Node *sourc
         stringify_pairs(render, node_find(metadata, "annotations"), flags);
     if (flags & PATCH_STRING_METADATA) {
         pin(arena, patch, resource->root, "apiVersion");
+        if (!*NODE_TEXT(resource->root, "apiVersion"))
+            value_set_untyped(arena, value_field(arena, patch, "apiVersion", nullptr), "", patch);
         untype_text(node_find(patch, "kind"));
         untype_text(node_find(metadata, "name"));
     }
-    if ((flags & PATCH_STRING_METADATA) && !*NODE_TEXT(resource->root, "apiVersion"))
-        value_set_untyped(arena, value_field(arena, patch, "apiVersion", nullptr), "", patch);
     pin(arena, metadata, own_metadata, "namespace");
     if (!(flags & PATCH_MAY_CHANGE_KIND))
         pin(arena, patch, resource->root, "kind");

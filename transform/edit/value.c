@@ -131,7 +131,9 @@ Error *value_put_strings(Arena *arena, Node *map, const Node *pairs, Twins *twin
 void value_stringify_map(Arena *arena, Node *map) {
     if (!node_is_map(map))
         return;
-    map->style &= text_equal(map->key, "annotations") ? 0 : ~STYLE_FLOW;
+    map->style &= ~STYLE_FLOW;
+    if (text_equal(map->key, "annotations")) /* Two blocks of them are now one. */
+        map->style = 0;
     NODE_EACH (field, map) {
         value_unshare(field);
         if (field->kind != NODE_STRING)

@@ -3,6 +3,15 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/tree/scalar.h"
+
+size_t dialect_rare_break(const char *at) {
+    static const char *const breaks[] = {"\r", NEXT_LINE, "\u2028", "\u2029"};
+    for (size_t i = 0; i < ARRAY_LENGTH(breaks); i++)
+        if (*at == *breaks[i] && text_starts_with(at, breaks[i]))
+            return text_starts_with(at, "\r\n") ? 0 : strlen(breaks[i]);
+    return 0;
+}
 
 size_t dialect_offset(const char *text, size_t length, size_t line, size_t column) {
     size_t at = 0;

@@ -6,6 +6,8 @@
 
 /* The offset of a line and column, both counted from 0 and in characters. */
 size_t dialect_offset(const char *text, size_t length, size_t line, size_t column);
+/* The length of what starts at `at`, if libyaml counts a line there and it has no "\n"; else 0. */
+size_t dialect_rare_break(const char *at);
 /* libyaml has stopped at `offset`. If Go would have gone on, rewrites the text to mean the same
  * and returns true. */
 bool dialect_mend(Buffer *text, size_t offset);

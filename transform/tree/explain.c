@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "transform/base/text.h"
+#include "transform/tree/dialect.h"
 
 /* libyaml writes no comments, so its text is read back, to learn on which line each node landed. */
 typedef struct {
@@ -12,19 +13,13 @@ typedef struct {
     Buffer comment;
 } Weave;
 
-/* libyaml prints U+2028 and U+2029 as they are, and counts a line at each. */
-static uint32_t count_separators(const char *line, size_t length) {
-    uint32_t count = 0;
-    for (const char *at = line; (at = memchr(at, '\xE2', (size_t)(line + length - at))); at++)
-        count += text_starts_with(at, "\u2028") || text_starts_with(at, "\u2029");
-    return count;
-}
-
 static void finish_line(Weave *weave) {
     size_t length = strcspn(weave->rest, "\n");
     buffer_append(weave->out, weave->rest, length);
     buffer_format(weave->out, "%s\n", buffer_text(&weave->comment));
-    weave->line += 1 + count_separators(weave->rest, length);
+    weave->line++;
+    for (size_t i = 0; i < length; i++)
+        weave->line += dialect_rare_break(weave->rest + i) > 0;
     weave->rest += length + (weave->rest[length] == '\n');
     buffer_clear(&weave->comment);
 }

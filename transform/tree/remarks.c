@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "transform/base/text.h"
+#include "transform/base/buffer.h"
 #include "transform/tree/dialect.h"
-#include "transform/tree/scalar.h"
 #include "transform/tree/yaml.h"
 
 /* A run of comment lines. It goes to the first node that starts at or after `due`. */
@@ -200,21 +199,12 @@ static void scan(Finder *finder, yaml_parser_t *parser) {
     }
 }
 
-/* The length of the line break at `at`, unless that is none or has a "\n". */
-static size_t rare_break_length(const char *at) {
-    static const char *const breaks[] = {"\r", NEXT_LINE, "\u2028", "\u2029"};
-    for (size_t i = 0; i < ARRAY_LENGTH(breaks) && !text_starts_with(at, "\r\n"); i++)
-        if (text_starts_with(at, breaks[i]))
-            return strlen(breaks[i]);
-    return 0;
-}
-
 /* Numbers the lines as libyaml does, in a copy in which each ends with "\n". */
 static void split_lines(Arena *arena, const char *text, size_t length, Vector *out_lines) {
     char *end = arena_alloc(arena, length + 1);
     vector_push(arena, out_lines, end);
     for (const char *at = text; at < text + length;) {
-        size_t rare = rare_break_length(at);
+        size_t rare = dialect_rare_break(at);
         *end = rare ? '\n' : *at;
         at += rare ? rare : 1;
         if (*end++ == '\n')
@@ -245,8 +235,11 @@ static void add_lines(Buffer *lines, const char *more) {
 }
 
 static void add_to_waiting(Arena *arena, const char **waiting, const Buffer *lines) {
-    if (lines->length > 0)
-        *waiting = ARENA_JOIN(arena, *waiting ? *waiting : "", lines->data + !*waiting);
+    if (lines->length == 0)
+        return;
+    const char *first_line = lines->data + strlen("\n");
+    *waiting =
+        *waiting ? ARENA_JOIN(arena, *waiting, lines->data) : arena_strdup(arena, first_line);
 }
 
 static void release(Remarks *remarks, yaml_mark_t mark, bool spares_above) {
